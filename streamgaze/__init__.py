@@ -1,0 +1,3 @@
+"""Real-time gaze processing."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,112 @@
+"""Layouts as CSV: one row an element, with columns x and y and, if wanted, name and group."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from streamgaze.compiled import Floats
+from streamgaze.errors import StreamgazeError
+from streamgaze.search.layout import MAX_ELEMENTS, Layout
+
+MAX_BYTES = 1_000_000
+GROUP_SEPARATOR = "|"
+_COLUMNS = {"x": "x", "y": "y", "name": "name", "group": "group", "groups": "group"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9],\d{3}")
+
+ToDegrees = Callable[[Floats, Floats], tuple[Floats, Floats]]
+
+
+def read_layout(path: Path, to_degrees: ToDegrees | None = None) -> Layout:
+    """Positions are degrees unless `to_degrees` converts them."""
+    try:
+        return _parse(_read_text(path), to_degrees)
+    except (StreamgazeError, csv.Error) as error:
+        raise StreamgazeError(f"{path}: {error}") from error
+
+
+def layout_csv(layout: Layout) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["name", "x", "y", "group"])
+    for name, (x, y), own in zip(layout.names, layout.xy.tolist(), layout.membership, strict=True):
+        writer.writerow([name, x, y, GROUP_SEPARATOR.join(layout.group_names[group] for group in np.flatnonzero(own))])
+    return text.getvalue()
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise StreamgazeError(f"Cannot read the layout ({error.strerror}). Check the path.") from error
+    except UnicodeDecodeError as error:
+        raise StreamgazeError("The layout is not UTF-8 text. Save it as CSV in UTF-8.") from error
+    if len(text) > MAX_BYTES:
+        raise StreamgazeError(f"The file is over 1 MB. A layout has one row for each of up to {MAX_ELEMENTS} elements.")
+    return text
+
+
+def _parse(text: str, to_degrees: ToDegrees | None) -> Layout:
+    rows = list(_rows(text))
+    # Where some number is plainly written with a decimal comma, all are.
+    numbers = [row[axis] for _, row in rows for axis in "xy"]
+    decimal_comma = any("," in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in numbers)
+    x, y = (np.array([_number(row[axis], axis, line, decimal_comma) for line, row in rows]) for axis in "xy")
+    if to_degrees is not None:
+        x, y = to_degrees(x, y)
+    elif len(rows) > 1 and max(np.abs(x).max(), np.abs(y).max()) <= 1:
+        raise StreamgazeError(
+            "Every position is within 1 of zero, as fractions of the screen are. "
+            "Pass --units norm with the screen's size and distance, or --units deg."
+        )
+    names = [row.get("name") or f"e{number}" for number, (_, row) in enumerate(rows, 1)]
+    groups = [list(filter(None, map(str.strip, row.get("group", "").split(GROUP_SEPARATOR)))) for _, row in rows]
+    return Layout.of(np.column_stack([x, y]), groups, names)
+
+
+def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row below the header that is not empty, with its line number."""
+    lines = text.splitlines(keepends=True)
+    header_line, delimiter, header = _header(lines)
+    reader = csv.reader(lines[header_line:], delimiter=delimiter, skipinitialspace=True)
+    for raw in reader:
+        cells = [cell.strip() for cell in raw]
+        line = header_line + reader.line_num
+        if any(cells[len(header) :]):
+            raise StreamgazeError(
+                f"Line {line} has more values than the header. Write decimals with a point, "
+                f"and put {GROUP_SEPARATOR} between an element's groups."
+            )
+        if any(cells):
+            cells += [""] * (len(header) - len(cells))
+            yield line, {_COLUMNS[name]: cell for name, cell in zip(header, cells, strict=False) if name in _COLUMNS}
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]]:
+    for number, line in enumerate(lines, 1):
+        for delimiter in ",;\t":
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            header = [cell.strip().lower() for cell in cells]
+            if "x" in header and "y" in header:
+                known = [_COLUMNS[name] for name in header if name in _COLUMNS]
+                if len(set(known)) < len(known):
+                    raise StreamgazeError(f"The header on line {number} repeats a column. Keep one of each.")
+                return number, delimiter, header
+    raise StreamgazeError("No header names the columns x and y. Start the CSV file with: name,x,y,group")
+
+
+def _number(cell: str, column: str, line: int, decimal_comma: bool) -> float:
+    cell = cell.replace("\N{MINUS SIGN}", "-")
+    if not _NUMBER.fullmatch(cell):
+        raise StreamgazeError(f"Line {line} has {cell!r} for {column}. Give a plain number, such as -3.5.")
+    if ("." if decimal_comma else ",") in cell:
+        raise StreamgazeError(
+            f"Line {line} has {cell!r} for {column}, which could hold a decimal or a thousands mark. "
+            "Write every number with a decimal point and no thousands mark."
+        )
+    return float(cell.replace(",", "."))

@@ -1,0 +1,59 @@
+"""Policies on disk, and the ones that ship with the package."""
+
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from streamgaze.errors import StreamgazeError
+from streamgaze.search.policy import SHAPE, Policy
+
+FORMAT = "streamgaze search policy"
+VERSION = 1
+MAX_BYTES = 1_000_000
+MAX_WEIGHT = 1e4  # far beyond any trained weight, and small enough that scores cannot overflow
+SHIPPED = {name: Path(__file__).with_name("policies") / f"{name}.json" for name in ("trained", "no-chunks")}
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Stored(_Header):
+    chunking: bool
+    seed: int
+    updates: int
+    weights: list[list[float]]
+
+
+def load_policy(name: str | Path = "trained") -> Policy:
+    """`trained`, `no-chunks`, `untrained`, or a file written by `streamgaze search train`."""
+    if name == "untrained":
+        return Policy.untrained()
+    path = SHIPPED.get(str(name), Path(name))
+    remedy = "Give trained, no-chunks, untrained, or a file from `streamgaze search train`."
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES)
+        header = msgspec.json.decode(data, type=_Header)
+        if header.format != FORMAT:
+            raise StreamgazeError(f"{path} is not a search policy. {remedy}")
+        if header.version != VERSION:
+            raise StreamgazeError(
+                f"{path} has policy format {header.version}, and this streamgaze reads {VERSION}. Train it again."
+            )
+        stored = msgspec.json.decode(data, type=_Stored)
+    except OSError as error:
+        raise StreamgazeError(f"Cannot read the policy {path}: {error.strerror}. {remedy}") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise StreamgazeError(f"{path} is not a search policy ({error}). {remedy}") from error
+    if [len(row) for row in stored.weights] != [SHAPE[1]] * SHAPE[0] or np.abs(stored.weights).max() > MAX_WEIGHT:
+        raise StreamgazeError(f"The weights in {path} are damaged. Train the policy again.")
+    return Policy(np.array(stored.weights, dtype=np.float32), stored.chunking)
+
+
+def encode_policy(policy: Policy, seed: int, updates: int) -> bytes:
+    # str gives the fewest digits that read back as the same float32.
+    weights = [[float(str(weight)) for weight in row] for row in policy.weights]
+    return msgspec.json.encode(_Stored(FORMAT, VERSION, policy.chunking, seed, updates, weights)) + b"\n"

@@ -26,8 +26,8 @@ def generate(set_size: int, structured: bool, rng: np.random.Generator) -> Layou
     """A random layout: four elements are drawn in each group's area, and belong to every area that they lie in."""
     if set_size not in GRIDS:
         raise StreamgazeError(
-            f"The generator makes layouts of 16, 24, 36 or 48 elements, not {set_size}. "
-            "For another size, give a layout file."
+            f"the generator makes layouts of 16, 24, 36 or 48 elements, not {set_size}; "
+            "for another size, give a layout file"
         )
     low, high = _group_areas(set_size, structured)
     xy = np.empty((set_size, 2))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,7 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.search.grouping import group_by_proximity
 
 ABSENT = -1  # as a target: search until every element has been seen
+GROUP_SEPARATOR = "|"  # between the groups of one element, in files and areas
 MAX_ELEMENTS = 400
 MAX_GROUPS_PER_ELEMENT = 16
 MAX_ECCENTRICITY_DEG = 90.0
@@ -36,20 +38,21 @@ class Layout:
         labels = numbered(count) if names is None else tuple(names)
         named = [()] * count if groups is None else groups
         if len(labels) != count or len(named) != count:
-            raise StreamgazeError(f"The layout has {count} positions, so give {count} names and lists of groups.")
+            raise StreamgazeError(f"the layout has {count} positions, so give {count} names and lists of groups")
         if len(set(labels)) < count:
             repeated = next(name for name in labels if labels.count(name) > 1)
-            raise StreamgazeError(f"Two elements are named {repeated!r}. Give each its own name.")
+            raise StreamgazeError(f"two elements are named {repeated!r}; give each its own name")
 
-        numbers: dict[str, int] = {}
+        known: dict[str, tuple[int, str]] = {}  # number and first spelling: "File" and "file" are one group
         links = []
         for element, own in enumerate(named):
             if isinstance(own, str) or len(own) > MAX_GROUPS_PER_ELEMENT:
                 raise StreamgazeError(
-                    f"The groups of {labels[element]!r} must be a list of at most {MAX_GROUPS_PER_ELEMENT} names."
+                    f"the groups of {labels[element]!r} must be a list of at most {MAX_GROUPS_PER_ELEMENT} names"
                 )
-            links += [(element, numbers.setdefault(name, len(numbers))) for name in dict.fromkeys(own)]
-        group_names = list(numbers)
+            numbers = {known.setdefault(name.casefold(), (len(known), name))[0] for name in own}
+            links += [(element, number) for number in sorted(numbers)]
+        group_names = [name for _, name in known.values()]
         loose = [element for element, own in enumerate(named) if not own]
         for members in group_by_proximity(points[loose]):
             links += [(loose[member], len(group_names)) for member in members]
@@ -71,15 +74,23 @@ class Layout:
         """(elements, elements): whether the two share a group."""
         return self.membership @ self.membership.T
 
+    def groups(self) -> list[str]:
+        """Each element's groups, as one text."""
+        return [GROUP_SEPARATOR.join(compress(self.group_names, own)) for own in self.membership.tolist()]
+
     def check_target(self, target: int | None) -> None:
         if target is not None and not ABSENT <= target < len(self):
-            raise StreamgazeError(f"The target must be an element from 0 to {len(self) - 1}, not {target}.")
+            raise StreamgazeError(f"the target must be an element from 0 to {len(self) - 1}, not {target}")
 
     def index(self, name: str) -> int:
         if name not in self.names:
             shown = ", ".join(map(repr, self.names[:8])) + (", ..." if len(self) > 8 else "")
-            raise StreamgazeError(f"The layout has no element named {name!r}. Choose from {shown}.")
+            raise StreamgazeError(f"the layout has no element named {name!r}; choose from {shown}")
         return self.names.index(name)
+
+
+def split_groups(text: str) -> list[str]:
+    return [name for part in text.split(GROUP_SEPARATOR) if (name := part.strip())]
 
 
 def numbered(count: int, prefix: str = "e") -> tuple[str, ...]:
@@ -88,18 +99,18 @@ def numbered(count: int, prefix: str = "e") -> tuple[str, ...]:
 
 def _check_points(points: NDArray[np.float64]) -> None:
     if points.size and (points.ndim != 2 or points.shape[1] != 2):
-        raise StreamgazeError(f"A layout takes one (x, y) for each element, but got an array of shape {points.shape}.")
+        raise StreamgazeError(f"a layout takes one (x, y) for each element, but got an array of shape {points.shape}")
     if not 2 <= len(points) <= MAX_ELEMENTS:
-        raise StreamgazeError(f"A search layout needs 2 to {MAX_ELEMENTS} elements, but this one has {len(points)}.")
+        raise StreamgazeError(f"a search layout needs 2 to {MAX_ELEMENTS} elements, but this one has {len(points)}")
     outside = np.flatnonzero(~(np.abs(points) <= MAX_ECCENTRICITY_DEG).all(axis=1))
     if outside.size:
         x, y = points[outside[0]]
         raise StreamgazeError(
-            f"Element {outside[0] + 1} lies at ({x:g}, {y:g}), which is not within {MAX_ECCENTRICITY_DEG:g} degrees "
-            "of the centre. Give degrees, or name the units and the screen (--units, --screen-px, --screen-mm, "
-            "--distance-mm)."
+            f"element {outside[0] + 1} lies at ({x:g}, {y:g}), which is not within {MAX_ECCENTRICITY_DEG:g} degrees "
+            "of the centre; give degrees, or name the units and the screen (--units, --screen-px, --screen-mm, "
+            "--distance-mm)"
         )
     if len(np.unique(points, axis=0)) < len(points):
         raise StreamgazeError(
-            "Two elements of the layout have the same position. List an element once, with all its groups."
+            "two elements of the layout have the same position; list an element once, with all its groups"
         )

@@ -1,30 +1,30 @@
-"""Layouts as CSV: one row an element, with columns x and y and, if wanted, name and group."""
+"""Layout files. A CSV has one row an element, with columns x and y and, if wanted, name and group."""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
-from streamgaze.compiled import Floats
+from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
-from streamgaze.search.layout import MAX_ELEMENTS, Layout
+from streamgaze.geometry import projection
+from streamgaze.search.areas import areas_of
+from streamgaze.search.layout import GROUP_SEPARATOR, MAX_ELEMENTS, Layout, split_groups
 
 MAX_BYTES = 1_000_000
-GROUP_SEPARATOR = "|"
 _COLUMNS = {"x": "x", "y": "y", "name": "name", "group": "group", "groups": "group"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9],\d{3}")
 
-ToDegrees = Callable[[Floats, Floats], tuple[Floats, Floats]]
 
-
-def read_layout(path: Path, to_degrees: ToDegrees | None = None) -> Layout:
-    """Positions are degrees unless `to_degrees` converts them."""
+def read_layout(path: Path, geometry: Geometry | None = None) -> Layout:
+    """Positions are degrees unless the geometry names other units."""
     try:
-        return _parse(_read_text(path), to_degrees)
+        return _parse(_read_text(path), geometry or Geometry())
     except (StreamgazeError, csv.Error) as error:
         raise StreamgazeError(f"{path}: {error}") from error
 
@@ -33,9 +33,21 @@ def layout_csv(layout: Layout) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["name", "x", "y", "group"])
-    for name, (x, y), own in zip(layout.names, layout.xy.tolist(), layout.membership, strict=True):
-        writer.writerow([name, x, y, GROUP_SEPARATOR.join(layout.group_names[group] for group in np.flatnonzero(own))])
+    writer.writerows(zip(layout.names, *layout.xy.T.tolist(), layout.groups(), strict=True))
     return text.getvalue()
+
+
+def layout_toml(layout: Layout, stages: Iterable[str]) -> str:
+    """Settings with an area for each element, and the search stage added to `stages`."""
+    lines = [f"stages = {_toml(list(dict.fromkeys([*stages, 'search'])))}"]
+    for area in areas_of(layout):
+        lines += ["", "[[areas]]", *(f"{key} = {_toml(value)}" for key, value in msgspec.to_builtins(area).items())]
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    """Strings, numbers and lists of them are written alike in JSON and TOML."""
+    return msgspec.json.encode(value).decode()
 
 
 def _read_text(path: Path) -> str:
@@ -43,29 +55,29 @@ def _read_text(path: Path) -> str:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise StreamgazeError(f"Cannot read the layout ({error.strerror}). Check the path.") from error
+        raise StreamgazeError(f"cannot read the layout ({error.strerror}); check the path") from error
     except UnicodeDecodeError as error:
-        raise StreamgazeError("The layout is not UTF-8 text. Save it as CSV in UTF-8.") from error
+        raise StreamgazeError("the layout is not UTF-8 text; save it as CSV in UTF-8") from error
     if len(text) > MAX_BYTES:
-        raise StreamgazeError(f"The file is over 1 MB. A layout has one row for each of up to {MAX_ELEMENTS} elements.")
+        raise StreamgazeError(f"the file is over 1 MB; a layout has one row for each of up to {MAX_ELEMENTS} elements")
     return text
 
 
-def _parse(text: str, to_degrees: ToDegrees | None) -> Layout:
+def _parse(text: str, geometry: Geometry) -> Layout:
     rows = list(_rows(text))
     # Where some number is plainly written with a decimal comma, all are.
     numbers = [row[axis] for _, row in rows for axis in "xy"]
     decimal_comma = any("," in cell and not _MAYBE_THOUSANDS.fullmatch(cell) for cell in numbers)
     x, y = (np.array([_number(row[axis], axis, line, decimal_comma) for line, row in rows]) for axis in "xy")
-    if to_degrees is not None:
-        x, y = to_degrees(x, y)
-    elif len(rows) > 1 and max(np.abs(x).max(), np.abs(y).max()) <= 1:
+    if geometry.units in ("px", "norm"):
+        x, y = projection(geometry, geometry.units).to_degrees(x, y)
+    elif geometry.units is None and len(rows) > 1 and max(np.abs(x).max(), np.abs(y).max()) <= 1:
         raise StreamgazeError(
-            "Every position is within 1 of zero, as fractions of the screen are. "
-            "Pass --units norm with the screen's size and distance, or --units deg."
+            "every position is within 1 of zero, as fractions of the screen are; "
+            "pass --units norm with the screen's size and distance, or --units deg"
         )
     names = [row.get("name") or f"e{number}" for number, (_, row) in enumerate(rows, 1)]
-    groups = [list(filter(None, map(str.strip, row.get("group", "").split(GROUP_SEPARATOR)))) for _, row in rows]
+    groups = [split_groups(row.get("group", "")) for _, row in rows]
     return Layout.of(np.column_stack([x, y]), groups, names)
 
 
@@ -79,8 +91,8 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         line = header_line + reader.line_num
         if any(cells[len(header) :]):
             raise StreamgazeError(
-                f"Line {line} has more values than the header. Write decimals with a point, "
-                f"and put {GROUP_SEPARATOR} between an element's groups."
+                f"line {line} has more values than the header; write decimals with a point, "
+                f"and put {GROUP_SEPARATOR} between an element's groups"
             )
         if any(cells):
             cells += [""] * (len(header) - len(cells))
@@ -95,18 +107,18 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
             if "x" in header and "y" in header:
                 known = [_COLUMNS[name] for name in header if name in _COLUMNS]
                 if len(set(known)) < len(known):
-                    raise StreamgazeError(f"The header on line {number} repeats a column. Keep one of each.")
+                    raise StreamgazeError(f"the header on line {number} repeats a column; keep one of each")
                 return number, delimiter, header
-    raise StreamgazeError("No header names the columns x and y. Start the CSV file with: name,x,y,group")
+    raise StreamgazeError("no header names the columns x and y; start the CSV file with: name,x,y,group")
 
 
 def _number(cell: str, column: str, line: int, decimal_comma: bool) -> float:
     cell = cell.replace("\N{MINUS SIGN}", "-")
     if not _NUMBER.fullmatch(cell):
-        raise StreamgazeError(f"Line {line} has {cell!r} for {column}. Give a plain number, such as -3.5.")
+        raise StreamgazeError(f"line {line} has {cell!r} for {column}; give a plain number, such as -3.5")
     if ("." if decimal_comma else ",") in cell:
         raise StreamgazeError(
-            f"Line {line} has {cell!r} for {column}, which could hold a decimal or a thousands mark. "
-            "Write every number with a decimal point and no thousands mark."
+            f"line {line} has {cell!r} for {column}, which could hold a decimal or a thousands mark; "
+            "write every number with a decimal point and no thousands mark"
         )
     return float(cell.replace(",", "."))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 from streamgaze.errors import StreamgazeError
 from streamgaze.search.layout import ABSENT, Layout
@@ -49,7 +50,7 @@ def save_picture(path: Path, samples: Searches, prediction: Prediction, start: t
     try:
         figure.savefig(path, dpi=110)
     except (OSError, ValueError) as error:
-        raise StreamgazeError(f"Cannot write the picture {path}: {error}. Give a .png, .svg or .pdf file.") from error
+        raise StreamgazeError(f"cannot write the picture {path}: {error}; give a .png, .svg or .pdf file") from error
 
 
 def _draw_layout(axes: Axes, layout: Layout) -> None:
@@ -58,7 +59,9 @@ def _draw_layout(axes: Axes, layout: Layout) -> None:
         colour = colormaps["tab10"](group % 10)
         for point in xy:
             axes.plot(*np.transpose([point, xy.mean(axis=0)]), color=colour, alpha=0.35, linewidth=0.8, zorder=1)
-        axes.scatter(*xy.T, s=min(260, 16000 / len(layout)), color=colour, alpha=0.35, linewidths=0, zorder=1)
+        axes.scatter(
+            xy[:, 0], xy[:, 1], s=min(260, 16000 / len(layout)), color=colour, alpha=0.35, linewidths=0, zorder=1
+        )
 
 
 def _draw_search(axes: Axes, samples: Searches, search: int, start: tuple[float, float]) -> None:
@@ -66,18 +69,22 @@ def _draw_search(axes: Axes, samples: Searches, search: int, start: tuple[float,
     elements, revisit = samples.elements[steps], samples.revisit[steps]
     xy = samples.layout.xy
     axes.plot(*np.vstack([start, xy[elements]]).T, color=PATH, linewidth=1.3, zorder=2)
-    axes.scatter(*xy[elements].T, s=18, color=[REVISIT if again else PATH for again in revisit], zorder=3)
+    axes.scatter(
+        xy[elements, 0], xy[elements, 1], s=18, color=[REVISIT if again else PATH for again in revisit], zorder=3
+    )
     axes.scatter(*start, marker="+", s=130, color=TARGET, zorder=4)
     if samples.targets[search] != ABSENT:
-        axes.scatter(*xy[samples.targets[search]], s=330, facecolors="none", edgecolors=TARGET, linewidths=1.6)
+        x, y = xy[samples.targets[search]]
+        axes.scatter(x, y, s=330, facecolors="none", edgecolors=TARGET, linewidths=1.6)
     if len(elements) <= MAX_NUMBERED:
         for element in np.unique(elements):
             visits = np.flatnonzero(elements == element) + 1
             axes.annotate(
                 ",".join(map(str, visits)),
                 tuple(xy[element]),
-                xytext=(4, 4),
+                xytext=(6, 6),
                 textcoords="offset points",
                 fontsize=8,
+                path_effects=[withStroke(linewidth=2, foreground="white")],
                 color=REVISIT if len(visits) > 1 else TARGET,
             )

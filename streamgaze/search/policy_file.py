@@ -32,24 +32,24 @@ def load_policy(name: str | Path = "trained") -> Policy:
     if name == "untrained":
         return Policy.untrained()
     path = SHIPPED.get(str(name), Path(name))
-    remedy = "Give trained, no-chunks, untrained, or a file from `streamgaze search train`."
+    remedy = "give trained, no-chunks, untrained, or a file from `streamgaze search train`"
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES)
         header = msgspec.json.decode(data, type=_Header)
         if header.format != FORMAT:
-            raise StreamgazeError(f"{path} is not a search policy. {remedy}")
+            raise StreamgazeError(f"{path} is not a search policy; {remedy}")
         if header.version != VERSION:
             raise StreamgazeError(
-                f"{path} has policy format {header.version}, and this streamgaze reads {VERSION}. Train it again."
+                f"{path} has policy format {header.version}, and this streamgaze reads {VERSION}; train it again"
             )
         stored = msgspec.json.decode(data, type=_Stored)
     except OSError as error:
-        raise StreamgazeError(f"Cannot read the policy {path}: {error.strerror}. {remedy}") from error
+        raise StreamgazeError(f"cannot read the policy {path}: {error.strerror}; {remedy}") from error
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise StreamgazeError(f"{path} is not a search policy ({error}). {remedy}") from error
+        raise StreamgazeError(f"{path} is not a search policy ({error}); {remedy}") from error
     if [len(row) for row in stored.weights] != [SHAPE[1]] * SHAPE[0] or np.abs(stored.weights).max() > MAX_WEIGHT:
-        raise StreamgazeError(f"The weights in {path} are damaged. Train the policy again.")
+        raise StreamgazeError(f"the weights in {path} are damaged; train the policy again")
     return Policy(np.array(stored.weights, dtype=np.float32), stored.chunking)
 
 

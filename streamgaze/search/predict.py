@@ -30,6 +30,10 @@ class Spread(msgspec.Struct, frozen=True):
     median: float
     high: float  # 95th percentile
 
+    @property
+    def range(self) -> tuple[float, float]:
+        return self.low, self.high
+
     @classmethod
     def of(cls, values: Floats) -> "Spread":
         known = values[~np.isnan(values)]

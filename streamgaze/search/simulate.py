@@ -49,7 +49,8 @@ class Searches:
     def running(self, by_step: NDArray[Any]) -> NDArray[np.float64]:
         """By step: the sum of the values so far in that search, the step's own included."""
         total = np.cumsum(by_step, dtype=np.float64)
-        return total - (total - by_step)[self.offsets[:-1]][self.search_of_step]
+        total -= (total - by_step)[self.offsets[:-1]][self.search_of_step]
+        return total
 
 
 def simulate(
@@ -63,7 +64,7 @@ def simulate(
     """Search from `start` for one element, for `ABSENT`, or by default for a random element each time."""
     most = MAX_STEPS // len(layout)
     if not 1 <= searches <= most:
-        raise StreamgazeError(f"Ask for 1 to {most:,} searches of {len(layout)} elements, not {searches:,}.")
+        raise StreamgazeError(f"ask for 1 to {most:,} searches of {len(layout)} elements, not {searches:,}")
     layout.check_target(target)
     targets = rng.integers(len(layout), size=searches) if target is None else np.full(searches, target)
     return roll_out(layout, policy, targets, rng, start, GIVE_UP_PER_ELEMENT * len(layout), _NO_GRADIENTS)

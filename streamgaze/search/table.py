@@ -70,7 +70,7 @@ class HumanFit(NamedTuple):
 def table(policy: Policy, layouts: int = LAYOUTS, seed: int = 0) -> list[Row]:
     """Each condition gets new layouts, and each layout is searched once for every one of its elements."""
     if not 2 <= layouts <= MAX_LAYOUTS:
-        raise StreamgazeError(f"Ask for 2 to {MAX_LAYOUTS:,} layouts a condition, not {layouts:,}.")
+        raise StreamgazeError(f"ask for 2 to {MAX_LAYOUTS:,} layouts a condition, not {layouts:,}")
     return [condition_row(policy, structured, set_size, layouts, seed) for structured, set_size in CONDITIONS]
 
 

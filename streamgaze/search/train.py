@@ -33,7 +33,7 @@ def train(
 ) -> Policy:
     """The same arguments give the same policy. `progress` gets each update's number and mean search time."""
     if updates < 1:
-        raise StreamgazeError(f"Training needs at least 1 update, not {updates}.")
+        raise StreamgazeError(f"training needs at least 1 update, not {updates}")
     rng = np.random.default_rng([seed, 1])  # a stream of its own, so no evaluation seed repeats these layouts
     policy = Policy.untrained(seed, chunking)
     pool = [_irregular_layout(rng) for _ in range(min(IRREGULAR_POOL, updates * IRREGULAR_PER_UPDATE))]

@@ -1,0 +1,186 @@
+"""The `search` stage: a real search, measured as it goes, against the model's range for the same layout."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from streamgaze.compiled import Floats
+from streamgaze.config import Config
+from streamgaze.config.areas import Area
+from streamgaze.errors import StreamgazeError
+from streamgaze.events import Event
+from streamgaze.events.movements import FixationCancel, FixationEnd, FixationStart
+from streamgaze.events.search import SearchEvent
+from streamgaze.events.session import Alert
+from streamgaze.inputs import Input, Marker
+from streamgaze.inputs.areas import SetAreas
+from streamgaze.search.areas import Display, elements_among
+from streamgaze.search.layout import Layout
+from streamgaze.search.policy_file import load_policy
+from streamgaze.search.predict import Prediction, predict
+from streamgaze.stage import Stage
+
+# New areas are modelled on the pipeline's thread, and a walk costs the square of the set size.
+_WORK, _MIN_WALKS, _MAX_WALKS = 60_000, 4, 200
+_NO_AREAS = "there are fewer than two areas to search; list the layout's areas in the settings, or send them"
+
+
+@dataclass
+class _Search:
+    trial: str | None
+    start: float | None  # without a marker, a search starts with its first fixation
+    element: int | None = None
+    seen: set[int] = field(default_factory=set)
+    fixations: int = 0
+    within_group: int = 0
+    off_element: int = 0
+
+    def add(self, element: int | None, layout: Layout) -> None:
+        if element is None:
+            self.off_element += 1
+        elif element != self.element:
+            self.within_group += self.element is not None and bool(layout.related[self.element, element])
+            self.fixations += 1
+            self.seen.add(element)
+            self.element = element
+
+
+class SearchStage(Stage):
+    due_s = math.inf  # it needs events only
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config)
+        self._policy = load_policy(config.search.policy)
+        self._areas = elements_among(config.areas, config.search)
+        self._model = self._modelled(self._areas)
+        self._problem = _NO_AREAS  # why there is no model, when there is none
+        self._alerted = False
+        self._search: _Search | None = _Search(None, None)
+        self._open: FixationStart | None = None
+
+    def warm_up(self) -> None:
+        predict(Layout.of([(0, 0), (1, 0)]), self._policy, np.random.default_rng(0), walks=1)
+
+    def process(self, rows: Floats, events: Sequence[Event]) -> list[Event]:
+        found: list[Event] = []
+        for event in events:
+            if isinstance(event, FixationStart):
+                self._open = event
+            elif isinstance(event, FixationEnd | FixationCancel):
+                if self._open and self._open.id == event.id:
+                    self._open = None
+                if isinstance(event, FixationEnd) and self._search:
+                    if self._count(event.t_start, event.x, event.y):
+                        found += self._report(event.t_end, event.t_decided)
+                    found += self._alert(event.t_end, event.t_decided)
+        return found
+
+    def apply(self, item: Input, t_decided: float) -> list[Event]:
+        found: list[Event] = []
+        if isinstance(item, Marker):
+            name = self.config.trials.started(item.text)
+            if name is not None or self.config.trials.ends(item.text):
+                # What came before the first trial was no search.
+                if self._search and (name is None or self._search.trial is not None):
+                    found = self._finish(item.t, t_decided, truncated=False, even_if_empty=name is None)
+                self._search = None if name is None else _Search(name, item.t)
+        elif isinstance(item, SetAreas) and (areas := elements_among(item.areas, self.config.search)) != self._areas:
+            if self._search:
+                found = self._finish(item.t, t_decided, truncated=True)
+                self._search = _Search(self._search.trial, item.t)
+            self._areas, self._problem = areas, _NO_AREAS
+            try:
+                self._model = self._modelled(areas)
+            except StreamgazeError as error:
+                # The areas may be meant for triggers; the run goes on.
+                self._model, self._problem = None, str(error)
+            if self._model:
+                found += self._alert(item.t, t_decided)
+        return found
+
+    def flush(self, t_decided: float) -> list[Event]:
+        if not self._search:
+            return []
+        found = self._finish(t_decided, t_decided, truncated=True)
+        self._search, self._open = _Search(self._search.trial, None), None
+        return found
+
+    def _modelled(self, areas: tuple[Area, ...]) -> tuple[Display, Prediction] | None:
+        if len(areas) < 2:
+            return None
+        display = Display(areas, self.config.geometry)
+        walks = min(max(_WORK // len(areas) ** 2, _MIN_WALKS), _MAX_WALKS)
+        rng = np.random.default_rng(0)  # so that a recording gives the same events as the live run
+        return display, predict(display.layout, self._policy, rng, start=self.config.search.start_deg, walks=walks)
+
+    def _count(self, t_start: float, x: float, y: float) -> bool:
+        """Add a fixation, unless it began before the search did."""
+        search = self._search
+        if not search or not self._model or (search.start is not None and t_start < search.start):
+            return False
+        if search.start is None:
+            search.start = t_start
+        display = self._model[0]
+        search.add(display.element_at(x, y, self.config.search.tolerance_deg), display.layout)
+        return True
+
+    def _finish(self, t: float, t_decided: float, truncated: bool, even_if_empty: bool = False) -> list[Event]:
+        # The response comes while the eye is still on the target, so the open fixation counts.
+        last = self._open
+        if last and last.x is not None and last.y is not None and last.t < t:
+            self._count(last.t, last.x, last.y)
+        if self._search and (even_if_empty or self._search.fixations or self._search.off_element):
+            return self._report(t, t_decided, True, truncated)
+        return []
+
+    def _report(self, t: float, t_decided: float, final: bool = False, truncated: bool = False) -> list[Event]:
+        search = self._search
+        if not search or not self._model or search.start is None:
+            return []
+        display, expected = self._model
+        revisits = search.fixations - len(search.seen)
+        share = search.within_group / (search.fixations - 1) if search.fixations > 1 else None
+        elapsed_s = max(0.0, t - search.start)
+        # Counts and time only grow, and the share settles late: only a whole search can be too low.
+        whole = final and not truncated
+        measures = {
+            "fixations": (search.fixations, expected.fixations),
+            "revisits": (revisits, expected.revisits),
+            "within_group_share": (share if whole else None, expected.within_group_share),
+            "elapsed_s": (elapsed_s, expected.time_s),
+        }
+        outside = tuple(
+            name
+            for name, (value, spread) in measures.items()
+            if value is not None and (value > spread.high or (whole and value < spread.low))
+        )
+        return [
+            SearchEvent(
+                t,
+                t_decided,
+                search.trial,
+                final,
+                truncated,
+                None if search.element is None else display.layout.names[search.element],
+                search.fixations,
+                revisits,
+                share,
+                elapsed_s,
+                search.off_element,
+                expected.fixations.range,
+                expected.revisits.range,
+                expected.within_group_share.range,
+                expected.time_s.range,
+                outside,
+            )
+        ]
+
+    def _alert(self, t: float, t_decided: float) -> list[Event]:
+        """Say once that fixations go unmeasured, and once that this is over."""
+        if self._alerted == (self._model is None):
+            return []
+        self._alerted = self._model is None
+        message = f"searches are not measured: {self._problem}" if self._alerted else "searches are measured"
+        return [Alert(t, t_decided, "search", self._alerted, message)]

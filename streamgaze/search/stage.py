@@ -17,6 +17,7 @@ from streamgaze.events.session import Alert
 from streamgaze.inputs import Input, Marker
 from streamgaze.inputs.areas import SetAreas
 from streamgaze.search.areas import Display, elements_among
+from streamgaze.search.emma import READING_S
 from streamgaze.search.layout import Layout
 from streamgaze.search.policy_file import load_policy
 from streamgaze.search.predict import Prediction, predict
@@ -72,7 +73,7 @@ class SearchStage(Stage):
                 if self._open and self._open.id == event.id:
                     self._open = None
                 if isinstance(event, FixationEnd) and self._search:
-                    if self._count(event.t_start, event.x, event.y):
+                    if self._count(event.t_start, event.t_end, event.x, event.y):
                         found += self._report(event.t_end, event.t_decided)
                     found += self._alert(event.t_end, event.t_decided)
         return found
@@ -115,22 +116,25 @@ class SearchStage(Stage):
         rng = np.random.default_rng(0)  # so that a recording gives the same events as the live run
         return display, predict(display.layout, self._policy, rng, start=self.config.search.start_deg, walks=walks)
 
-    def _count(self, t_start: float, x: float, y: float) -> bool:
-        """Add a fixation, unless it began before the search did."""
+    def _count(self, t_start: float, t_end: float, x: float, y: float) -> bool:
+        """Add a fixation. One that began before the search counts only if it goes on to read an element."""
         search = self._search
-        if not search or not self._model or (search.start is not None and t_start < search.start):
+        if not search or not self._model:
             return False
         if search.start is None:
             search.start = t_start
         display = self._model[0]
-        search.add(display.element_at(x, y, self.config.search.tolerance_deg), display.layout)
+        element = display.element_at(x, y, self.config.search.tolerance_deg)
+        if t_start < search.start and (element is None or t_end - search.start < READING_S):
+            return False
+        search.add(element, display.layout)
         return True
 
     def _finish(self, t: float, t_decided: float, truncated: bool, even_if_empty: bool = False) -> list[Event]:
         # The response comes while the eye is still on the target, so the open fixation counts.
         last = self._open
         if last and last.x is not None and last.y is not None and last.t < t:
-            self._count(last.t, last.x, last.y)
+            self._count(last.t, t, last.x, last.y)
         if self._search and (even_if_empty or self._search.fixations or self._search.off_element):
             return self._report(t, t_decided, True, truncated)
         return []

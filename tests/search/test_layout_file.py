@@ -16,7 +16,7 @@ def read(tmp_path, content):
     "content",
     [
         "name,x,y,group\nopen,-3.5,2,file\nundo,4,1.25,edit|file\n",
-        "\ufeffName;X;Y;Groups\r\nopen;-3,5;2;file\r\n;;;\r\nundo;4;1,250;edit | file\r\n",
+        "\ufeffName;X;Y;Groups\r\nopen;-3,5;2;file\r\n;;;\r\nundo;4;1,250;edit | File\r\n",
         "My toolbar\n\ngroup\tnote\ty\tx\tname\nfile\t\t2\t\u22123.5\topen\nedit|file\tnew\t1.25\t4\tundo",
         'name, x, y, group,\n"open", "-3,5", 2, file,\nundo, 4, "1,25", edit|file,\n',
     ],
@@ -44,13 +44,13 @@ def test_a_written_layout_reads_back(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "No header"),
-        ("1,2\n3,4\n", "No header"),
+        ("", "no header"),
+        ("1,2\n3,4\n", "no header"),
         ("x,y\n", "2 to 400"),
         ("x,y,x\n1,2,3\n", "repeats a column"),
-        ("x,y\n1,2\n3,\n", "Line 3 has '' for y"),
-        ("x,y\n1,2\nnan,4\n", "Line 3 has 'nan'"),
-        ("x,y\n1,5,2,5\n", "Line 2 has more values"),
+        ("x,y\n1,2\n3,\n", "line 3 has '' for y"),
+        ("x,y\n1,2\nnan,4\n", "line 3 has 'nan'"),
+        ("x,y\n1,5,2,5\n", "line 2 has more values"),
         ("x;y\n1,200;3\n4;5\n", "thousands"),
         ("x;y\n1.200;3,5\n4;5\n", "thousands"),
         ("x,y\n0.1,0.2\n0.9,0.5\n", "--units norm"),

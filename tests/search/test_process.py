@@ -62,7 +62,7 @@ def test_only_elements_without_a_group_are_grouped_by_proximity():
         (([(0, 0)],), "2 to 400"),
         ((np.zeros((401, 2)),), "2 to 400"),
         (([(0, 0), (960, 540)],), "--units"),
-        (([(0, 0), (math.nan, 1)],), "Element 2"),
+        (([(0, 0), (math.nan, 1)],), "element 2"),
         (([(1, 1), (1, 1)],), "same position"),
         (([(0, 0), (1, 1)], None, ["a", "a"]), "named 'a'"),
         (([(0, 0), (1, 1)], ["menu", "menu"]), "must be a list"),

@@ -1,0 +1,140 @@
+"""The search stage and `sim:search`, through the real pipeline."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from streamgaze.config import make_config
+from streamgaze.drivers import open_recording
+from streamgaze.drivers.replay import until
+from streamgaze.drivers.search import trials
+from streamgaze.drivers.simulator import Look, render
+from streamgaze.errors import StreamgazeError
+from streamgaze.inputs import Marker
+from streamgaze.inputs.areas import SetAreas
+from streamgaze.pipeline import Pipeline
+from streamgaze.search.areas import Display
+from streamgaze.search.predict import outcomes
+from streamgaze.source import Chunk
+from tests.support import of_type
+
+PLACES = {"a": (-8, 3), "b": (-8, -3), "c": (8, 3), "d": (8, -3), "centre": (0, 0), "a2": (-7.2, 4.2)}
+AREAS = [
+    {"shape": "rectangle", "name": name, "x": x, "y": y, "width": 3, "height": 3, "group": "left" if x < 0 else "right"}
+    for name, (x, y) in list(PLACES.items())[:4]
+]
+SCREEN = {"screen_px": (1000, 1000), "screen_mm": (500, 500), "distance_mm": 500}
+
+
+def watch(path, inputs=(), **settings):
+    """Events of an eye that spends 0.3 s at each place."""
+    config = make_config({"stages": ["search"], "areas": AREAS, "detector": {"method": "ivt"}}, settings)
+    looks = [Look(*PLACES[place], 0.3 * number) for number, place in enumerate(path.split(), 1)]
+    return list(Pipeline(config).run([Chunk(inputs=inputs), *render(looks, config.sim)]))
+
+
+def finals(events):
+    return [event for event in of_type(events, "search") if event.final]
+
+
+def test_a_trial_is_measured_from_marker_to_marker():
+    events = watch("d a a2 b centre c a d b", [Marker(0.2, "trial 7"), Marker(2.3, "trial end")])
+    *running, last = of_type(events, "search")
+    assert [event.fixations for event in running] == [1, 1, 2, 2, 3, 4]
+    assert (last.trial, last.final, last.truncated, last.element) == ("7", True, False, "d")
+    assert (last.fixations, last.revisits, last.off_element, last.within_group_share) == (5, 1, 1, 0.25)
+    assert last.elapsed_s == pytest.approx(2.1)
+    assert (last.expected_fixations, last.expected_revisits) == ((1, 4), (0, 0))
+    assert last.outside == ("fixations", "revisits", "within_group_share", "elapsed_s")
+    assert running[0].outside == ()
+
+
+def test_a_new_trial_ends_the_one_before():
+    events = watch("a b c d a", [Marker(0.25, "trial 1"), Marker(0.85, "trial 2")])
+    assert [(e.trial, e.fixations, e.revisits, e.truncated) for e in finals(events)] == [
+        ("1", 2, 0, False),
+        ("2", 2, 0, True),
+    ]
+
+
+def test_an_element_under_the_eye_at_the_start_counts_if_it_is_read():
+    assert [finals(watch("a b", [Marker(start, "trial 1")]))[0].fixations for start in (0.1, 0.2)] == [2, 1]
+
+
+def test_without_markers_the_recording_is_one_search():
+    (last,) = finals(watch("a b a"))
+    assert (last.trial, last.fixations, last.revisits, last.truncated) == (None, 3, 1, True)
+
+
+def test_ignored_areas_are_not_elements():
+    cross = {"shape": "circle", "name": "cross", "x": 0, "y": 0, "radius": 1}
+    (last,) = finals(watch("a centre b", areas=[*AREAS, cross], search={"ignore": ["cross"]}))
+    assert (last.fixations, last.off_element, last.expected_fixations) == (2, 1, (1, 4))
+
+
+def test_missing_or_unusable_areas_raise_an_alert_that_clears():
+    areas = make_config({"areas": AREAS}).areas
+    events = watch("a b c d a b c", [SetAreas(0.8, areas), SetAreas(1.4, (areas[0], areas[0]))], areas=[])
+    alerts = of_type(events, "alert")
+    assert [alert.active for alert in alerts] == [True, False, True]
+    assert "fewer than two areas" in alerts[0].message and "same position" in alerts[2].message
+    assert [event.fixations for event in finals(events)] == [2]
+
+
+def test_unusable_areas_in_the_settings_are_refused():
+    with pytest.raises(StreamgazeError, match="same position"):
+        Pipeline({"stages": ["search"], "areas": [AREAS[0], AREAS[0] | {"name": "twin"}]})
+
+
+def test_fixations_go_to_areas_of_any_shape_and_unit():
+    areas = [
+        {"shape": "polygon", "name": "L", "points": [(0, 0), (8, 0), (8, 1), (1, 1), (1, 8), (0, 8)]},
+        {"shape": "circle", "name": "px", "x": 250, "y": 500, "radius": 20, "units": "px", "group": "p | q"},
+        {"shape": "rectangle", "name": "big", "x": 0, "y": -10, "width": 10, "height": 4},
+        {"shape": "circle", "name": "inner", "x": 3, "y": -10, "radius": 1},
+    ]
+    config = make_config({"areas": areas, "geometry": SCREEN})
+    display = Display(config.areas, config.geometry)
+    points = [(0.5, 7), (5, 5), (5, 1.9), (-14, 0), (-14, 2.5), (2, -11), (3.2, -10), (-5.5, -10)]
+    assert [display.element_at(x, y, 1.0) for x, y in points] == [0, None, 0, 1, None, 2, 3, 2]
+    assert display.layout.groups()[1] == "p|q"
+
+
+def simulated(count, **settings):
+    config = make_config(settings)
+    truth = list(itertools.islice(trials(config), count))
+    recording = open_recording("sim:search", config)
+    chunks = list(until(recording.chunks, truth[-1].step_ends_s[-1] + 0.5))
+    return truth, make_config(recording.settings, settings), chunks
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"search": {"structured": False, "policy": "no-chunks"}, "sim": {"rate_hz": 250}}, {"areas": AREAS}],
+)
+def test_the_pipeline_recovers_the_simulated_searches(settings):
+    truth, config, chunks = simulated(6, stages=["search"], detector={"method": "ivt"}, **settings)
+    found = finals(Pipeline(config).run(chunks))
+    assert [event.trial for event in found] == list("123456")
+    for trial, event in zip(truth, found, strict=True):
+        fixations, revisits, time_s, _ = (measure[0] for measure in outcomes(trial.search))
+        assert (event.fixations, event.revisits, event.off_element) == (fixations, revisits, 0)
+        assert event.element == trial.search.layout.names[trial.search.targets[0]]
+        assert event.elapsed_s == pytest.approx(time_s)
+
+
+def test_the_source_turns_the_stage_on_and_chunking_changes_nothing():
+    _, config, chunks = simulated(2, sim={"rate_hz": 120})
+    single = []
+    for chunk in chunks:
+        single += [Chunk(inputs=chunk.inputs), *(Chunk(chunk.samples[i : i + 1]) for i in range(len(chunk.samples)))]
+    assert "search" in config.stages
+    config = make_config(config, {"stages": ["search"]})
+    whole = of_type(Pipeline(config).run(chunks), "search")
+    assert whole and whole == of_type(Pipeline(config).run(single), "search")
+
+
+def test_the_source_is_seeded():
+    first, again, other = (simulated(1, sim={"seed": seed})[2][1].samples.data for seed in (1, 1, 2))
+    assert np.array_equal(first, again, equal_nan=True) and not np.array_equal(first, other, equal_nan=True)

@@ -1,0 +1,58 @@
+"""Signs of the eyelid, which drags the reported gaze downwards and hides the pupil on both sides of a blink."""
+
+import math
+
+from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.detect.auto.track import MASK, PUPIL, U, V, distance, mean_position, slots_in
+
+FLOATS = "calm_deg_s calm_s"
+INTS = "jump_blinks"
+
+NO_LID, MAYBE_LID, LID = range(3)
+
+LID_WAIT_S = 0.1
+_JUMP_BLINK_S = 0.15
+_EXCURSION_DEG, _EXCURSION_NOISES = 3.0, 4.0
+_SINKING_DEG_S = 40.0
+_CALM_WINDOW_S = 0.012
+
+
+@lean_kernel
+def pupil_share(s: Record, track: Floats, before: int) -> float:
+    """The pupil now, as a share of what it was at an earlier slot; 1 without a pupil."""
+    share = track[s.newest & MASK, PUPIL] / track[max(before, s.oldest) & MASK, PUPIL]
+    return float(share) if 0.0 < share < math.inf else 1.0
+
+
+@lean_kernel
+def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
+    """Whether the movement from slot `first` to `last`, with what has come since, was a blink that hid no sample."""
+    farthest, reach = first, 0.0
+    for slot in range(first, s.newest + 1):
+        if distance(track, first, slot) > reach:
+            farthest, reach = slot, distance(track, first, slot)
+    large = reach > _EXCURSION_DEG + _EXCURSION_NOISES * s.noise_slow
+    downward = track[first & MASK, V] - track[farthest & MASK, V] > 0.7 * reach
+    left, pupil = distance(track, first, s.newest) / (reach + 1e-9), pupil_share(s, track, first)
+    lasted_s = (s.newest - first) * s.step_s
+    if large and ((downward and pupil < 0.7) or (left < 0.5 and (s.jump_blinks or (downward and lasted_s > 0.05)))):
+        return LID
+    if s.jump_blinks and large and lasted_s < _JUMP_BLINK_S:
+        return MAYBE_LID
+    if (s.newest - last) * s.step_s >= LID_WAIT_S:
+        return NO_LID
+    lag = min(slots_in(s, 0.008), s.newest - last)
+    now, before = track[s.newest & MASK], track[(s.newest - lag) & MASK]
+    sinking = before[V] - now[V] > max(_SINKING_DEG_S * lag * s.step_s + 2 * s.noise_slow, abs(before[U] - now[U]))
+    return MAYBE_LID if sinking or (downward and (pupil < 0.88 or (large and left < 0.75))) else NO_LID
+
+
+@lean_kernel
+def is_calm(s: Record, track: Floats, slot: int) -> bool:
+    """Whether the gaze hardly moved in the moment before a slot."""
+    lag = slots_in(s, _CALM_WINDOW_S)
+    width = max(1.0, 0.5 * lag)
+    u, v = mean_position(s, track, float(slot), width, slot)
+    old_u, old_v = mean_position(s, track, float(slot - lag), width, slot)
+    limit = s.calm_deg_s * lag * s.step_s + 2.0 * s.noise_slow / math.sqrt(width)
+    return bool((u - old_u) ** 2 + (v - old_v) ** 2 <= limit**2)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
+from streamgaze.attention.shapes import Shapes
 from streamgaze.config import Config
 from streamgaze.config.areas import Area
 from streamgaze.drivers.simulator import SCREEN, Look, render
@@ -49,7 +50,9 @@ def trials(config: Config) -> Iterator[Trial]:
     elements = elements_among(config.areas, config.search)
     unset = {key: value for key, value in SCREEN.items() if getattr(config.geometry, key) is None}
     geometry = replace(config.geometry, **unset)
-    return _trials(config, load_policy(config.search.policy), layout_of(elements, geometry) if elements else None)
+    return _trials(
+        config, load_policy(config.search.policy), layout_of(Shapes(elements, geometry)) if elements else None
+    )
 
 
 def _trials(config: Config, policy: Policy, own: Layout | None) -> Iterator[Trial]:

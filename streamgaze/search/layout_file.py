@@ -17,6 +17,7 @@ from streamgaze.search.layout import GROUP_SEPARATOR, MAX_ELEMENTS, Layout, spli
 
 MAX_BYTES = 1_000_000
 _COLUMNS = {"x": "x", "y": "y", "name": "name", "group": "group", "groups": "group"}
+_AREA_KEYS = ("shape", "name", "group", "x", "y", "radius")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9],\d{3}")
 
@@ -41,7 +42,8 @@ def layout_toml(layout: Layout, stages: Iterable[str]) -> str:
     """Settings with an area for each element, and the search stage added to `stages`."""
     lines = [f"stages = {_toml(list(dict.fromkeys([*stages, 'search'])))}"]
     for area in areas_of(layout):
-        lines += ["", "[[areas]]", *(f"{key} = {_toml(value)}" for key, value in msgspec.to_builtins(area).items())]
+        fields = msgspec.to_builtins(area)
+        lines += ["", "[[areas]]", *(f"{key} = {_toml(fields[key])}" for key in _AREA_KEYS)]
     return "\n".join(lines) + "\n"
 
 

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
+from streamgaze.attention.shapes import Shapes
 from streamgaze.compiled import Floats
 from streamgaze.config import Config
-from streamgaze.config.areas import Area
+from streamgaze.config.areas import Area, Circle
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.events.movements import FixationCancel, FixationEnd, FixationStart
@@ -16,7 +18,7 @@ from streamgaze.events.search import SearchEvent
 from streamgaze.events.session import Alert
 from streamgaze.inputs import Input, Marker
 from streamgaze.inputs.areas import SetAreas
-from streamgaze.search.areas import Display, elements_among
+from streamgaze.search.areas import elements_among, layout_of
 from streamgaze.search.emma import READING_S
 from streamgaze.search.layout import Layout
 from streamgaze.search.policy_file import load_policy
@@ -26,6 +28,12 @@ from streamgaze.stage import Stage
 # New areas are modelled on the pipeline's thread, and a walk costs the square of the set size.
 _WORK, _MIN_WALKS, _MAX_WALKS = 60_000, 4, 200
 _NO_AREAS = "there are fewer than two areas to search; list the layout's areas in the settings, or send them"
+
+
+class _Model(NamedTuple):
+    shapes: Shapes
+    layout: Layout
+    expected: Prediction
 
 
 @dataclass
@@ -62,7 +70,9 @@ class SearchStage(Stage):
         self._open: FixationStart | None = None
 
     def warm_up(self) -> None:
-        predict(Layout.of([(0, 0), (1, 0)]), self._policy, np.random.default_rng(0), walks=1)
+        model = self._modelled(tuple(Circle(name=name, x=x, y=0.0, radius=1.0) for name, x in (("a", 0), ("b", 5))))
+        if model:
+            model.shapes.at(0.0, 0.0)
 
     def process(self, rows: Floats, events: Sequence[Event]) -> list[Event]:
         found: list[Event] = []
@@ -108,13 +118,15 @@ class SearchStage(Stage):
         self._search, self._open = _Search(self._search.trial, None), None
         return found
 
-    def _modelled(self, areas: tuple[Area, ...]) -> tuple[Display, Prediction] | None:
+    def _modelled(self, areas: tuple[Area, ...]) -> _Model | None:
         if len(areas) < 2:
             return None
-        display = Display(areas, self.config.geometry)
+        shapes = Shapes(areas, self.config.geometry)
+        layout = layout_of(shapes)
         walks = min(max(_WORK // len(areas) ** 2, _MIN_WALKS), _MAX_WALKS)
         rng = np.random.default_rng(0)  # so that a recording gives the same events as the live run
-        return display, predict(display.layout, self._policy, rng, start=self.config.search.start_deg, walks=walks)
+        expected = predict(layout, self._policy, rng, start=self.config.search.start_deg, walks=walks)
+        return _Model(shapes, layout, expected)
 
     def _count(self, t_start: float, t_end: float, x: float, y: float) -> bool:
         """Add a fixation. One that began before the search counts only if it goes on to read an element."""
@@ -123,11 +135,10 @@ class SearchStage(Stage):
             return False
         if search.start is None:
             search.start = t_start
-        display = self._model[0]
-        element = display.element_at(x, y, self.config.search.tolerance_deg)
+        element = self._model.shapes.at(x, y, self.config.search.tolerance_deg)
         if t_start < search.start and (element is None or t_end - search.start < READING_S):
             return False
-        search.add(element, display.layout)
+        search.add(element, self._model.layout)
         return True
 
     def _finish(self, t: float, t_decided: float, truncated: bool, even_if_empty: bool = False) -> list[Event]:
@@ -143,7 +154,7 @@ class SearchStage(Stage):
         search = self._search
         if not search or not self._model or search.start is None:
             return []
-        display, expected = self._model
+        _, layout, expected = self._model
         revisits = search.fixations - len(search.seen)
         share = search.within_group / (search.fixations - 1) if search.fixations > 1 else None
         elapsed_s = max(0.0, t - search.start)
@@ -167,7 +178,7 @@ class SearchStage(Stage):
                 search.trial,
                 final,
                 truncated,
-                None if search.element is None else display.layout.names[search.element],
+                None if search.element is None else layout.names[search.element],
                 search.fixations,
                 revisits,
                 share,

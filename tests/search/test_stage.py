@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_recording
@@ -14,8 +15,8 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Marker
 from streamgaze.inputs.areas import SetAreas
 from streamgaze.pipeline import Pipeline
-from streamgaze.search.areas import Display
 from streamgaze.search.predict import outcomes
+from streamgaze.search.stage import SearchStage
 from streamgaze.source import Chunk
 from tests.support import of_type
 
@@ -75,7 +76,9 @@ def test_ignored_areas_are_not_elements():
 
 def test_missing_or_unusable_areas_raise_an_alert_that_clears():
     areas = make_config({"areas": AREAS}).areas
-    events = watch("a b c d a b c", [SetAreas(0.8, areas), SetAreas(1.4, (areas[0], areas[0]))], areas=[])
+    events = watch(
+        "a b c d a b c", [SetAreas(0.8, areas), SetAreas(1.4, (areas[0], replace(areas[0], name="twin")))], areas=[]
+    )
     alerts = of_type(events, "alert")
     assert [alert.active for alert in alerts] == [True, False, True]
     assert "fewer than two areas" in alerts[0].message and "same position" in alerts[2].message
@@ -87,18 +90,21 @@ def test_unusable_areas_in_the_settings_are_refused():
         Pipeline({"stages": ["search"], "areas": [AREAS[0], AREAS[0] | {"name": "twin"}]})
 
 
-def test_fixations_go_to_areas_of_any_shape_and_unit():
+def test_areas_of_any_shape_and_unit_are_elements():
     areas = [
-        {"shape": "polygon", "name": "L", "points": [(0, 0), (8, 0), (8, 1), (1, 1), (1, 8), (0, 8)]},
-        {"shape": "circle", "name": "px", "x": 250, "y": 500, "radius": 20, "units": "px", "group": "p | q"},
-        {"shape": "rectangle", "name": "big", "x": 0, "y": -10, "width": 10, "height": 4},
-        {"shape": "circle", "name": "inner", "x": 3, "y": -10, "radius": 1},
+        {"shape": "polygon", "name": "a", "points": [(-10, 2), (-6, 2), (-8, 5)], "group": "p"},
+        {"shape": "circle", "name": "c", "x": 640, "y": 448, "radius": 10, "units": "px", "group": "q | p"},
     ]
-    config = make_config({"areas": areas, "geometry": SCREEN})
-    display = Display(config.areas, config.geometry)
-    points = [(0.5, 7), (5, 5), (5, 1.9), (-14, 0), (-14, 2.5), (2, -11), (3.2, -10), (-5.5, -10)]
-    assert [display.element_at(x, y, 1.0) for x, y in points] == [0, None, 0, 1, None, 2, 3, 2]
-    assert display.layout.groups()[1] == "p|q"
+    (last,) = finals(watch("a c d", areas=areas, geometry=SCREEN))
+    assert (last.fixations, last.off_element, last.element, last.within_group_share) == (2, 1, "c", 1)
+
+
+def test_warming_up_leaves_the_stage_as_it_was():
+    stage = SearchStage(make_config({"areas": AREAS}))
+    stage.warm_up()
+    stage.apply(Marker(0.0, "trial 1"), 0.0)
+    (event,) = stage.apply(Marker(1.0, "trial end"), 1.0)
+    assert (event.fixations, event.expected_fixations) == (0, (1, 4))
 
 
 def simulated(count, **settings):

@@ -172,6 +172,7 @@ def _layout(
     """From the file, else from the areas in the settings, else from the generator."""
     import numpy as np
 
+    from streamgaze.attention.shapes import Shapes
     from streamgaze.config import make_config, read_toml
     from streamgaze.search.areas import elements_among, layout_of
     from streamgaze.search.generator import generate
@@ -187,7 +188,7 @@ def _layout(
         raise StreamgazeError("--set-size and --[un]structured describe a generated layout; drop them or your own")
     if file and not is_toml:
         return config, read_layout(file, config.geometry)
-    return config, layout_of(elements_among(config.areas, config.search), config.geometry)
+    return config, layout_of(Shapes(elements_among(config.areas, config.search), config.geometry))
 
 
 def _target(shown: "Layout", name: str | None, absent: bool) -> int | None:

@@ -1,0 +1,108 @@
+"""Turning streams and samples into the bytes of an XDF file. The caller does the writing."""
+
+import re
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+from xml.etree import ElementTree
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamgaze.formats.xdf import chunks
+from streamgaze.formats.xdf.chunks import Stream
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Piece(NamedTuple):
+    """One chunk; `bytes(piece)` is what goes into the file."""
+
+    tag: int
+    content: bytes
+
+    def __bytes__(self) -> bytes:
+        return _length(len(self.content) + 2) + self.tag.to_bytes(2, "little") + self.content
+
+
+BOUNDARY = Piece(chunks.BOUNDARY, chunks.BOUNDARY_MARK)
+
+
+def _length(value: int) -> bytes:
+    width = 1 if value < 1 << 8 else 4 if value < 1 << 32 else 8
+    return (value << 8 | width).to_bytes(width + 1, "little")
+
+
+def _element(tag: str, value: Any) -> ElementTree.Element:
+    """A mapping becomes children, and a list in it repeats its tag."""
+    element = ElementTree.Element(tag)
+    if isinstance(value, Mapping):
+        for key, child in value.items():
+            element.extend(_element(key, item) for item in (child if isinstance(child, list) else [child]))
+    else:
+        element.text = _NOT_IN_XML.sub("\ufffd", str(value))
+    return element
+
+
+def _xml(info: ElementTree.Element) -> bytes:
+    return b'<?xml version="1.0"?>' + ElementTree.tostring(info, "unicode").encode()
+
+
+def _of(stream: Stream, tag: int, *parts: bytes) -> Piece:
+    return Piece(tag, b"".join((stream.id.to_bytes(4, "little"), *parts)))
+
+
+def make_stream(
+    id: int, name: str, type: str, channels: Sequence[Mapping[str, str]], rate_hz: float, format: str, **desc: Any
+) -> Stream:
+    """A stream with a map of label, unit and so on for each channel. `desc` adds to its description."""
+    fields = {"name": name, "type": type, "channel_count": len(channels), "nominal_srate": rate_hz}
+    # Without this, pyxdf spreads the samples evenly over any short gap.
+    desc = {"channels": {"channel": list(channels)}, "synchronization": {"can_drop_samples": "true"}, **desc}
+    info = _element("info", {**fields, "channel_format": format, "desc": desc})
+    return Stream(id, name, type, len(channels), rate_hz, format, info)
+
+
+def file_header(**fields: Any) -> Piece:
+    """The first chunk, which follows `chunks.MAGIC`."""
+    return Piece(chunks.FILE_HEADER, _xml(_element("info", {"version": "1.0", **fields})))
+
+
+def stream_header(stream: Stream) -> Piece:
+    return _of(stream, chunks.STREAM_HEADER, _xml(stream.info))
+
+
+def samples(stream: Stream, stamps: ArrayLike, values: Any) -> Piece:
+    """`values` has a row for each stamp: numbers, or for a stream of strings, str or UTF-8 bytes."""
+    times = np.asarray(stamps, "<f8")
+    if stream.format != "string":
+        rows = np.empty(len(times), stream.row)
+        rows["stamp_bytes"], rows["stamp"], rows["values"] = 8, times, values
+        return _of(stream, chunks.SAMPLES, _length(len(rows)), rows.tobytes())
+    packed, parts = times.tobytes(), [_length(len(times))]
+    for index, row in enumerate(values):
+        parts += (b"\x08", packed[8 * index : 8 * index + 8])
+        for text in row:
+            data = text if isinstance(text, bytes) else text.encode(errors="replace")
+            parts += (_length(len(data)), data)
+    return _of(stream, chunks.SAMPLES, *parts)
+
+
+def clock_offset(stream: Stream, t: float, offset: float) -> Piece:
+    return Piece(chunks.CLOCK_OFFSET, chunks.OFFSET.pack(stream.id, t, offset))
+
+
+def stream_footer(stream: Stream, first_stamp: float, last_stamp: float, count: int) -> Piece:
+    fields = {"first_timestamp": first_stamp, "last_timestamp": last_stamp, "sample_count": count}
+    return _of(stream, chunks.STREAM_FOOTER, _xml(_element("info", fields)))
+
+
+def checksum_stream(id: int, others: Sequence[Stream]) -> Stream:
+    """The stream that guards a file. Its header follows those of the `others`, and guards them too."""
+    crc = zlib.crc32(b"".join(stream_header(stream).content for stream in others))
+    return make_stream(id, chunks.CHECKSUM_TYPE, chunks.CHECKSUM_TYPE, [{"label": "crc32"}], 0, "int64", headers=crc)
+
+
+def checksums(stream: Stream, t: float, pieces: Sequence[Piece]) -> Piece:
+    """The chunk that vouches for `pieces`. It goes before them, so that each is checked even in a cut file."""
+    return samples(stream, [t] * len(pieces), [[zlib.crc32(piece.content)] for piece in pieces])

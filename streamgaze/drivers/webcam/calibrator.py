@@ -1,0 +1,145 @@
+"""The webcam's side of `streamgaze calibrate`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamgaze.compiled import Floats
+from streamgaze.config import Config
+from streamgaze.config.core import Geometry
+from streamgaze.drivers.webcam.calibration import Calibration, default_path, find_calibration, write_calibration
+from streamgaze.drivers.webcam.capture import Camera, Frame, open_frames, parse_device
+from streamgaze.drivers.webcam.faces import Image
+from streamgaze.drivers.webcam.grid import CALIBRATED_CELLS, GridMap, cell_centres, fit_grid_map
+from streamgaze.drivers.webcam.mapping import Points, ScreenMap, fit_screen_map
+from streamgaze.drivers.webcam.measure import CHANNELS, NetworkMeter, make_meter
+from streamgaze.drivers.webcam.preview import draw_preview
+from streamgaze.drivers.webcam.source import size_mismatch
+from streamgaze.errors import StreamgazeError
+from streamgaze.geometry import projection
+
+# A camera sits a little outside the picture: this many half screens from the centre.
+CAMERA_OFFSET = 1.08
+
+
+class Calibrator:
+    """Hands out each frame's measurements, and fits those that were collected at each target."""
+
+    def __init__(self, device: int | Path, config: Config) -> None:
+        self._device, self._config, self._method = device, config, config.webcam.method
+        screen = projection(config.geometry, "norm")
+        self._half_screen = screen.scale_x / 2, abs(screen.scale_y) / 2
+        self._meter = make_meter(self._method)
+        self._frames = open_frames(device, config, config.webcam.size_px)
+        if isinstance(self._frames, Camera) and (problem := self._frames.wait(config.source.wait_s)):
+            self._frames.close()
+            raise StreamgazeError(problem)
+        self._frame: Frame | None = None
+        self._row = np.full(len(CHANNELS), np.nan)
+        self.calibration: Calibration | None = None
+        self.left_out: list[int] = []  # the targets that the last fit rejected
+        # One more look at the centre, with these words, tells how this person's head turns are to be compensated.
+        self.head_prompt = (
+            "Keep looking at the dot while you slowly shake your head, then nod" if self._method == "network" else None
+        )
+
+    @property
+    def problem(self) -> str | None:
+        return self._frames.problem
+
+    @property
+    def ended(self) -> bool:
+        return self._frames.ended
+
+    def targets(self, n: int) -> Floats | None:
+        """The method's own targets in degrees, if it has any."""
+        if self._method == "network" or n == 1:
+            return None
+        centres = cell_centres(CALIBRATED_CELLS, self._half_screen)
+        return np.degrees(np.arctan(np.column_stack([centres.real, centres.imag])))
+
+    def begin(self) -> None:
+        """The person is in position: measure head turns from here."""
+        if isinstance(self._meter, NetworkMeter):
+            self._meter.nose = None
+
+    def read(self, timeout_s: float) -> tuple[float, Floats] | None:
+        frame = self._frames.read(timeout_s)
+        if frame is None:
+            return None
+        self._frame, self._row = frame, self._meter.measure(frame.image, frame.t)
+        return frame.t, self._row
+
+    def preview(self) -> Image | None:
+        """The last frame in RGB, mirrored, with what was found and advice on how to sit."""
+        if self._frame is None:
+            return None
+        eyes = self._meter.eyes if isinstance(self._meter, NetworkMeter) else None
+        return draw_preview(self._frame.image, self._row, eyes)
+
+    def fit(self, features_per_point: Sequence[ArrayLike], targets_deg: ArrayLike) -> None:
+        """Calibrate on five or more targets. A single target corrects the drift of the saved calibration instead."""
+        if self._frame is None:
+            raise StreamgazeError("no frame has been read; check the camera and calibrate again")
+        rows = [np.asarray(some, np.float64).reshape(-1, len(CHANNELS)) for some in features_per_point]
+        targets = np.tan(np.radians(np.reshape(targets_deg, (len(rows), 2)))) @ np.array([1, 1j])
+        geometry = self._config.geometry
+        self.calibration = Calibration(
+            made=datetime.now().astimezone().replace(microsecond=0),
+            frame_px=self._frame.size_px,
+            geometry=Geometry(
+                None, None, geometry.screen_px, geometry.screen_mm, geometry.distance_mm, geometry.fov_deg
+            ),
+            half_screen=self._half_screen,
+            mapping=self._recentre(targets[0], rows[0], self._frame) if len(rows) == 1 else self._fit(targets, rows),
+            nose=self._nose(),
+        )
+
+    def predict(self, features: ArrayLike) -> Floats:
+        """Rows of x and y in degrees: the mean of the eyes that were seen, or NaN."""
+        eyes = self._fitted().degrees(np.asarray(features, np.float64).reshape(-1, len(CHANNELS)))
+        return np.where(np.isnan(eyes), eyes[:, ::-1], eyes).mean(1)
+
+    def save(self, path: Path | None = None) -> Path:
+        """With no path, it goes where `streamgaze run` looks for it."""
+        path = path or default_path(self._device, self._method)
+        write_calibration(self._fitted(), path)
+        return path
+
+    def close(self) -> None:
+        self._frames.close()
+
+    def _fit(self, targets: Points, rows: list[Floats]) -> ScreenMap | GridMap:
+        if self._method == "hough":
+            return fit_grid_map(rows, self._half_screen)
+        side = 1 if self._config.webcam.position == "top" else -1
+        mapping, self.left_out = fit_screen_map(targets, rows, side * CAMERA_OFFSET * self._half_screen[1])
+        return mapping
+
+    def _recentre(self, target: complex, rows: Floats, frame: Frame) -> ScreenMap | GridMap:
+        saved = find_calibration(self._config.source.calibration, self._device, self._method)
+        if saved is None or saved.method != self._method:
+            raise StreamgazeError(f"there is no {self._method} calibration to correct; calibrate on all points first")
+        if problem := size_mismatch(saved, frame.size_px):
+            raise StreamgazeError(problem)
+        if not np.allclose(saved.half_screen, self._half_screen, rtol=0.01):
+            raise StreamgazeError("the screen's size or distance is not that of the calibration; calibrate again")
+        return saved.mapping.recentred(target, rows)
+
+    def _nose(self) -> list[float] | None:
+        if not isinstance(self._meter, NetworkMeter) or self._meter.nose is None:
+            return None
+        return [round(value, 2) for value in self._meter.nose.ravel().tolist()]
+
+    def _fitted(self) -> Calibration:
+        if self.calibration is None:
+            raise StreamgazeError("the webcam is not calibrated yet; call fit first")
+        return self.calibration
+
+
+def open_calibrator(argument: str, config: Config) -> Calibrator:
+    """For `webcam`, `webcam:INDEX` or `webcam:VIDEO`. The settings must give the screen's size and distance."""
+    return Calibrator(parse_device(argument), config)

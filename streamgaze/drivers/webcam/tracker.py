@@ -1,0 +1,213 @@
+"""Finds a face once, then follows its eyes from frame to frame with the eye network."""
+
+import math
+import threading
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamgaze.compiled import Floats
+from streamgaze.drivers.webcam.faces import FaceFinder, Image, to_grey
+from streamgaze.drivers.webcam.network import (
+    EYE_DISTANCE,
+    INNER,
+    IRIS,
+    LOWER,
+    OUTER,
+    PATCH_HEIGHT,
+    PATCH_WIDTH,
+    UPPER,
+    EyeNetwork,
+    Patches,
+)
+from streamgaze.errors import StreamgazeError
+
+MIN_EYE_DISTANCE_PX = 14.0
+# A patch that lay further than this from its eye, as a fraction of the eye distance, is cut and read again.
+SETTLED = 0.04
+# How long the place of a lost face is kept for it. After that the largest face in view is taken.
+RESERVED_S = 3.0
+SEARCH_INTERVAL_S = 0.09
+
+
+@dataclass(frozen=True)
+class Eyes:
+    """Both eyes in one frame, the image's left one first. (0, 0) is the centre of the first pixel."""
+
+    points: Floats  # eye; iris, outer corner, inner corner, upper lid, lower lid; xy
+    presence: Floats  # the chance that there is an eye, open or closed
+    error: Floats  # the expected error of the iris centre, as a fraction of the eye distance
+
+    @property
+    def irises(self) -> Floats:
+        return self.points[:, IRIS]
+
+    @property
+    def centres(self) -> Floats:
+        """The midpoints of the corners, which move with the head and not with gaze."""
+        return (self.points[:, OUTER] + self.points[:, INNER]) / 2
+
+    @property
+    def openness(self) -> Floats:
+        """The gap between the lids over the width of the eye: about 0.3 when open."""
+        return np.array(
+            [math.dist(eye[UPPER], eye[LOWER]) / math.dist(eye[OUTER], eye[INNER]) for eye in self.points.tolist()]
+        )
+
+    @property
+    def confidence(self) -> Floats:
+        return self.presence / (1 + (self.error / 0.03) ** 2)
+
+
+def cut_patch(image: Image, x: float, y: float, axes: Floats, width: int, height: int) -> Patches:
+    """A grey patch around (x, y). The columns of `axes` are the image steps for one patch pixel right and down."""
+    (a, b), (c, d) = axes.tolist()
+    # A large face is sampled finely and then averaged down, which lowers noise where skipping pixels would alias.
+    fine = min(max(1, round(math.hypot(a, c) + 0.2)), 6)
+    a, b, c, d = a / fine, b / fine, c / fine, d / fine
+    across, down = (width * fine - 1) / 2, (height * fine - 1) / 2
+    patch = cv2.warpAffine(
+        image,
+        np.array([[a, b, x - a * across - b * down], [c, d, y - c * across - d * down]]),
+        (width * fine, height * fine),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    grey = to_grey(np.asarray(patch, np.uint8)).astype(np.float32)
+    return np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA), np.float32) if fine > 1 else grey
+
+
+def eye_distance(centres: Floats) -> float:
+    return math.dist(*centres.tolist())
+
+
+class EyeTracker:
+    """Call `track` with each frame in turn. Frames are 8-bit grey or BGR."""
+
+    def __init__(self) -> None:
+        self._network, self._finder = EyeNetwork(), FaceFinder()
+        self._last: Eyes | None = None
+        self._t_seen = self._t_searched = -math.inf
+        self._searches = 0
+
+    def track(self, image: Image, t: float) -> Eyes | None:
+        """The eyes in this frame, or None. A position is never carried over from an earlier frame."""
+        eyes = None
+        if self._last is not None:
+            eyes = self._settle(image, self._last.centres, passes=3)
+            # One eye is enough to keep a track that is unbroken, as when a hand covers the other.
+            unbroken = self._searches == 0
+            if eyes is not None and not _is_face(eyes, both=not unbroken):
+                eyes = None
+        if eyes is None and (self._searches == 0 or t - self._t_searched >= SEARCH_INTERVAL_S):
+            eyes = self._search(image, t)
+        if eyes is not None:
+            self._last, self._t_seen, self._searches = eyes, t, 0
+        return eyes
+
+    def locate(self, image: Image) -> Eyes | None:
+        """The eyes in a still picture. With no next frame to wait for, it tries every search and reads with care."""
+        doubtful = []
+        for search in self._finder.searches:
+            for guess in search(image):
+                eyes = self._settle(image, guess, passes=4)
+                if eyes is not None and _is_face(eyes, both=True):
+                    return self._average(image, eyes.centres)
+                if eyes is not None and _is_face(eyes, both=False):
+                    doubtful.append(eyes)
+        best = max(doubtful, key=lambda eyes: float(eyes.presence.sum()), default=None)
+        return None if best is None or best.presence.min() < 0.1 else self._average(image, best.centres)
+
+    def _search(self, image: Image, t: float) -> Eyes | None:
+        """One search a call, so that an empty room costs little: the usual one and, by turns, each of the others."""
+        usual, *others = self._finder.searches
+        search = others[self._searches // 2 % len(others)] if self._searches % 2 else usual
+        self._searches += 1
+        self._t_searched = t
+        guesses = search(image)
+        if self._last is not None and t - self._t_seen < RESERVED_S:
+            guesses = [guess for guess in guesses if _could_be(guess, self._last.centres)]
+        for guess in guesses:
+            eyes = self._settle(image, guess, passes=4)
+            if eyes is not None and _is_face(eyes, both=True):
+                return eyes
+        return None
+
+    def _settle(self, image: Image, centres: Floats, passes: int) -> Eyes | None:
+        """Read the eyes until the patches sit on them."""
+        for _ in range(passes):
+            distance = eye_distance(centres)
+            if not MIN_EYE_DISTANCE_PX <= distance <= max(image.shape):
+                return None
+            eyes = self._read(image, centres)
+            if eyes.presence.max() < 0.02:
+                return None
+            moves = eyes.centres - centres
+            if eyes.presence.min() < 0.5 < eyes.presence.max():
+                # A hidden eye goes along with the other, so that it is in place when it shows again.
+                seen = int(eyes.presence.argmax())
+                eyes.points[1 - seen] += moves[seen] - moves[1 - seen]
+                moves[1 - seen] = moves[seen]
+            if np.abs(moves).max() < SETTLED * distance:
+                break
+            centres = centres + moves
+        return eyes
+
+    def _read(self, image: Image, centres: Floats) -> Eyes:
+        (x0, y0), (x1, y1) = centres.tolist()
+        dx, dy = (x1 - x0) / EYE_DISTANCE, (y1 - y0) / EYE_DISTANCE
+        axes = np.array([[[dx, -dy], [dy, dx]], [[-dx, -dy], [-dy, dx]]])  # the second eye is mirrored
+        patches = np.empty((2, PATCH_HEIGHT, PATCH_WIDTH), np.float32)
+        patches[0] = cut_patch(image, x0, y0, axes[0], PATCH_WIDTH, PATCH_HEIGHT)
+        patches[1] = cut_patch(image, x1, y1, axes[1], PATCH_WIDTH, PATCH_HEIGHT)
+        points, presence, error = self._network.read(patches)
+        return Eyes(points @ axes.mT + centres[:, None], presence, error / EYE_DISTANCE)
+
+    def _average(self, image: Image, centres: Floats) -> Eyes:
+        shifts = 0.02 * eye_distance(centres) * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]])
+        readings = [self._read(image, centres + shift) for shift in shifts]
+        return Eyes(np.mean([eyes.points for eyes in readings], 0), readings[0].presence, readings[0].error)
+
+
+def _is_face(eyes: Eyes, both: bool) -> bool:
+    """Whether the network saw eyes, and they are as wide as their distance suggests and less than 55 degrees rolled."""
+    (x0, y0), (x1, y1) = eyes.centres.tolist()
+    width = sum(math.dist(eye[OUTER], eye[INNER]) for eye in eyes.points.tolist()) / 2
+    distance = math.hypot(x1 - x0, y1 - y0)
+    low, high = sorted(eyes.presence.tolist())
+    present = low > 0.6 and high > 0.9 if both else high > 0.9 or low > 0.4
+    return bool(present and 0.28 * distance < width < 0.65 * distance and x1 - x0 > 0.57 * distance)
+
+
+def _could_be(guess: Floats, last: Floats) -> bool:
+    """Two heads cannot be closer than about two eye distances, unless one is behind the other and so smaller."""
+    distance = eye_distance(last)
+    return math.dist(guess.mean(0), last.mean(0)) < 1.8 * distance and 0.72 < eye_distance(guess) / distance < 1.4
+
+
+_stills = threading.local()
+
+
+def locate_irises(image: ArrayLike) -> tuple[tuple[float, float], tuple[float, float]] | None:
+    """The iris centres of the largest face as (x, y) pixels, the image's left one first, or None if there is no face.
+
+    The image is grey, BGR or BGRA, as OpenCV reads it. (0, 0) is the centre of the first pixel.
+    """
+    pixels = np.asarray(image)
+    shaped = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4))
+    if not shaped or pixels.size == 0 or pixels.dtype.kind not in "uif" or not np.isfinite(pixels).all():
+        found = "None (did cv2.imread find the file?)" if image is None else f"shape {pixels.shape}, {pixels.dtype}"
+        raise StreamgazeError(f"locate_irises needs a grey, BGR or BGRA image as an array of numbers, not {found}")
+    if pixels.dtype != np.uint8:
+        pixels = (np.maximum(pixels, 0) * (255 / (float(pixels.max()) or 1))).round().astype(np.uint8)
+    if pixels.ndim == 3 and pixels.shape[2] == 1:
+        pixels = pixels[..., 0]
+    if not hasattr(_stills, "tracker"):
+        _stills.tracker = EyeTracker()
+    eyes = _stills.tracker.locate(to_grey(np.ascontiguousarray(pixels)))
+    if eyes is None:
+        return None
+    (x0, y0), (x1, y1) = eyes.irises.tolist()
+    return (x0, y0), (x1, y1)

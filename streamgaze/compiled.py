@@ -16,9 +16,28 @@ Record = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+def _compile(function: _Function, **options: bool) -> _Function:
+    # There is no fast-math, since it breaks tests for NaN.
+    dispatcher = numba.njit(error_model="numpy", **options)(function)
+    # Left alone, numba compiles a function again for each constant that another kernel passes to it.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    return cast(_Function, dispatcher)
+
+
 def kernel(function: _Function) -> _Function:
-    """Compile on first use and cache on disk. There is no fast-math, since it breaks tests for NaN."""
-    return cast(_Function, numba.njit(cache=True, error_model="numpy")(function))
+    """Compile on first use, and cache on disk."""
+    return _compile(function, cache=True)
+
+
+def lean_kernel(function: _Function) -> _Function:
+    """A kernel that allocates nothing, and so need not count references to the arrays that it passes around."""
+    return _compile(function, cache=True, _nrt=False)
+
+
+def inner_kernel(function: _Function) -> _Function:
+    """A lean kernel that only other kernels may call. With no entry for Python, it compiles in half the time."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def record(floats: str = "", ints: str = "") -> NDArray[np.void]:

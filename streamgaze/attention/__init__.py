@@ -1,0 +1,1 @@
+"""Where attention goes: areas, triggers, scanpaths and viewing structure."""

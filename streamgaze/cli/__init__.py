@@ -1,0 +1,47 @@
+"""The command line."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from streamgaze import __version__
+from streamgaze.errors import StreamgazeError
+from streamgaze.loading import submodules
+
+EXIT_ERROR = 1
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"streamgaze {__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Real-time gaze processing: eye movements, clusters and GCT classes over ZeroMQ."""
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback()(_top)
+    for module in submodules("streamgaze.cli.commands"):
+        module.register(app)
+    return app
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        build()()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Without this, the flush at exit fails again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (StreamgazeError, OSError) as error:
+        print(f"streamgaze: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        sys.exit(EXIT_ERROR)

@@ -1,0 +1,1 @@
+"""The Gaze Data Clustering Taxonomy, over sliding and closed windows."""

@@ -1,0 +1,40 @@
+"""The inputs that the pipeline itself acts on."""
+
+from functools import cache
+
+import msgspec
+
+from streamgaze.config.base import Finite
+from streamgaze.loading import subclasses, submodules
+
+
+class Input(msgspec.Struct, tag_field="type", forbid_unknown_fields=True):
+    t: Finite
+
+
+class Target(Input, tag="target"):
+    """Where the participant should look, in degrees; None is no target."""
+
+    x: Finite | None = None
+    y: Finite | None = None
+
+
+class Marker(Input, tag="marker"):
+    text: str
+
+
+class Drift(Input, tag="drift"):
+    """Shift all later gaze by this much more."""
+
+    dx: Finite
+    dy: Finite
+
+
+class Tick(Input, tag="tick"):
+    """The source has been silent until `t`. Unlike the others it applies at once."""
+
+
+@cache
+def input_types() -> dict[str, type[Input]]:
+    submodules("streamgaze.inputs")
+    return {str(kind.__struct_config__.tag): kind for kind in subclasses(Input)}

@@ -1,0 +1,235 @@
+"""The chain from samples to events: one implementation for live and offline."""
+
+import heapq
+import math
+import struct
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from streamgaze.cleanup import CLOCK_STEP, INPUT_DUE, Cleanup
+from streamgaze.compiled import Floats
+from streamgaze.config import STAGES, Config, Settings, make_config
+from streamgaze.detect import make_detector
+from streamgaze.errors import StreamgazeError
+from streamgaze.events import Event
+from streamgaze.events.session import MarkerEvent, TargetEvent
+from streamgaze.geometry import projection
+from streamgaze.inputs import Drift, Input, Marker, Target, Tick
+from streamgaze.loading import load
+from streamgaze.ring import BATCH, TIME_SLACK, Ring
+from streamgaze.samples import ONE_EYE, WITH_HEAD, Samples
+from streamgaze.source import Chunk
+from streamgaze.stage import Stage
+
+_by_decision = attrgetter("t_decided")
+_pack_sample = struct.Struct("4d").pack_into
+
+
+class Listener(Protocol):
+    """Told of results as soon as they exist, while the rest of the chain has still to run."""
+
+    def gaze(self, rows: list[list[float]]) -> None:
+        """Rows of stamp, x, y, pupil, and x and y in the head's frame."""
+
+    def events(self, events: list[Event]) -> None: ...
+
+
+class Pipeline:
+    """Samples in, events out. The events never depend on how the samples were chunked."""
+
+    def __init__(
+        self, config: Config | Settings | None = None, stages: Iterable[Callable[[Config], Stage]] = ()
+    ) -> None:
+        """`stages` are your own, which run after those that the settings name."""
+        self.config = config = make_config(config)
+        self.listener: Listener | None = None
+        self.samples_seen = 0
+        self._ring = Ring()
+        self._cleanup = Cleanup(config, self._ring)
+        self._detector = make_detector(config, self._ring)
+        makers = [*(load(STAGES.get(name, name)) for name in config.stages), *stages]
+        self.stages: list[Stage] = sorted((make(config) for make in makers), key=lambda stage: not stage.urgent)
+        self._cursors = [0] * len(self.stages)
+        self._detected = 0
+        self._target_moved = False
+        self._inputs: list[tuple[float, int, Input]] = []
+        self._submitted = self._late_inputs = self._clock_steps = 0
+        self._one = np.full((1, ONE_EYE), np.nan)
+        self._many = np.full((BATCH, ONE_EYE), np.nan)
+        self._in_degrees = config.geometry.units in (None, "deg")
+
+    def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike | None = None) -> list[Event]:
+        """Take one sample or arrays of them, in the geometry's units. Returns what they decide, by `t_decided`."""
+        if not self._in_degrees:
+            x, y = projection(self.config.geometry, self.config.geometry.units or "px").to_degrees(x, y)
+        if isinstance(t, float) and isinstance(x, float) and isinstance(y, float) and t - t == 0.0:
+            if pupil is None or isinstance(pupil, float):
+                _pack_sample(self._one, 0, t, x, y, math.nan if pupil is None else pupil)
+                return self._feed(self._one)
+        columns = _as_columns(t, x, y, pupil)
+        events: list[Event] = []
+        for start in range(0, len(columns[0]), BATCH):
+            block = self._many[: len(columns[0]) - start]
+            if pupil is None:
+                block[:, 3] = math.nan
+            for index, column in enumerate(columns):
+                block[:, index] = column[start : start + BATCH]
+            events += self._feed(block)
+        return events
+
+    def push_samples(self, samples: Samples) -> list[Event]:
+        """Take a driver's richer record, which is always in degrees."""
+        data = samples.data
+        if data.shape[1] == WITH_HEAD and not self.config.geometry.headset:
+            raise StreamgazeError("these samples carry a head pose; set geometry.headset = true")
+        return self._feed(data if data.flags.writeable else data.copy())
+
+    def push_chunk(self, chunk: Chunk) -> list[Event]:
+        """Submit a chunk's inputs, then push its samples."""
+        if not chunk.inputs:
+            return [] if chunk.samples is None else self.push_samples(chunk.samples)
+        events = [event for item in chunk.inputs for event in self.submit(item)]
+        return events if chunk.samples is None else events + self.push_samples(chunk.samples)
+
+    def run(self, chunks: Iterable[Chunk]) -> Iterator[Event]:
+        """Every event of a whole recording."""
+        for chunk in chunks:
+            yield from self.push_chunk(chunk)
+        yield from self.flush()
+
+    def set_target(self, t: float, x: float | None, y: float | None) -> None:
+        """From time `t` on, the target is at (x, y) degrees. None or NaN is no target."""
+        if x is None or y is None or not (math.isfinite(x) and math.isfinite(y)):
+            self.submit(Target(float(t)))
+        else:
+            self.submit(Target(float(t), float(x), float(y)))
+
+    def mark(self, t: float, text: str) -> None:
+        self.submit(Marker(float(t), str(text)))
+
+    def submit(self, item: Input) -> list[Event]:
+        """Queue an input for its time. A late one applies from the next sample. Only a tick decides events at once."""
+        if not math.isfinite(item.t):
+            raise StreamgazeError(f"an input's time is {item.t}; give it in seconds on the samples' clock")
+        events: list[Event] = []
+        if isinstance(item, Tick):
+            self._cleanup.tick(item.t)
+            self._drain(events)
+            return events
+        if not isinstance(item, Target):
+            for stage in self.stages:
+                stage.check(item)
+        self._late_inputs += item.t < self._cleanup.last_stamp - TIME_SLACK
+        self._submitted += 1
+        heapq.heappush(self._inputs, (item.t, self._submitted, item))
+        return events
+
+    def flush(self) -> list[Event]:
+        """Close what is open; a cut-off event has `truncated` set. Inputs that no sample reached apply last."""
+        events: list[Event] = []
+        self._close(events, stepped=False)
+        return events
+
+    @property
+    def rate_hz(self) -> float | None:
+        """The latched sampling rate."""
+        return self._cleanup.rate_hz
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How often the input had to be mended."""
+        return self._cleanup.counts | {"late_inputs": self._late_inputs, "clock_steps": self._clock_steps}
+
+    def _feed(self, data: Floats) -> list[Event]:
+        events: list[Event] = []
+        cleanup, inputs, listener = self._cleanup, self._inputs, self.listener
+        start, count = 0, len(data)
+        while start < count:
+            stop, reason = cleanup.step(data, start, inputs[0][0] if inputs else math.inf)
+            if listener and stop > start:
+                listener.gaze(cleanup.gaze[: stop - start].tolist())
+            self._drain(events)
+            if reason == INPUT_DUE:
+                stamp = float(data[stop, 0])
+                self._apply_inputs(events, stamp + TIME_SLACK, stamp)
+            elif reason == CLOCK_STEP:
+                self._clock_steps += 1
+                self._close(events, stepped=True)
+            start = stop
+        self.samples_seen += count
+        return events
+
+    def _drain(self, events: list[Event], wake: bool = False) -> None:
+        """Run the detector and the stages that are due over the new rows."""
+        head = self._ring.head
+        decided: list[Event] = []
+        if head > self._detected:
+            decided = self._detector.process(self._detected, head)
+            wake, self._detected, self._target_moved = wake or self._target_moved, head, False
+        if decided or self.stages:
+            events += self._run_stages(decided, wake, None)
+
+    def _run_stages(self, decided: list[Event], wake: bool, closing: float | None) -> list[Event]:
+        listener, cursors = self.listener, self._cursors
+        head, now = self._ring.head, self._cleanup.last_t + TIME_SLACK
+        if listener and decided:
+            listener.events(decided)
+        for index, stage in enumerate(self.stages):
+            behind = head - cursors[index]
+            found: list[Event] = []
+            if decided or (behind and (wake or now >= stage.due_s or behind >= BATCH)):
+                found = stage.process(self._ring.rows(head - behind, head), decided)
+                cursors[index] = head
+            if closing is not None:
+                found = found + stage.flush(closing)
+            if found:
+                if listener:
+                    listener.events(found)
+                decided = sorted(decided + found, key=_by_decision)
+        return decided
+
+    def _apply_inputs(self, events: list[Event], until: float, t_decided: float) -> None:
+        found: list[Event] = []
+        while self._inputs and self._inputs[0][0] <= until:
+            item = heapq.heappop(self._inputs)[2]
+            if isinstance(item, Target):
+                self._cleanup.set_target(item.x, item.y)
+                self._target_moved = True
+                found.append(TargetEvent(item.t, t_decided, item.x, item.y))
+                continue
+            self._drain(events, wake=True)
+            if isinstance(item, Drift):
+                self._cleanup.shift(item.dx, item.dy)
+            elif isinstance(item, Marker):
+                found.append(MarkerEvent(item.t, t_decided, item.text))
+            for stage in self.stages:
+                found += stage.apply(item, t_decided)
+        if self.listener and found:
+            self.listener.events(found)
+        events += found
+
+    def _close(self, events: list[Event], stepped: bool) -> None:
+        self._cleanup.end(stepped)
+        self._drain(events, wake=True)
+        t_decided = self._cleanup.decided
+        events += self._run_stages(self._detector.flush(t_decided), False, None)
+        if not stepped:
+            self._apply_inputs(events, math.inf, t_decided)
+        events += self._run_stages([], False, t_decided)
+
+
+def _as_columns(*columns: ArrayLike | None) -> Sequence[Floats]:
+    t, x, y, pupil = columns
+    try:
+        arrays = [np.asarray(column, np.float64).ravel() for column in ((t, x, y) if pupil is None else columns)]
+    except (TypeError, ValueError) as error:
+        raise StreamgazeError(f"samples must be numbers or arrays of numbers ({error})") from error
+    if len(set(map(len, arrays))) > 1:
+        raise StreamgazeError(f"t, x, y and pupil have the lengths {[len(a) for a in arrays]}; make them equal")
+    if not np.isfinite(arrays[0]).all():
+        raise StreamgazeError("a sample's time is not a finite number; a lost sample keeps its time, with NaN in x and y")
+    return arrays

@@ -42,7 +42,7 @@ STAGES = {
 
 
 class Config(Section, frozen=True):
-    stages: tuple[str, ...] = ()
+    stages: tuple[str, ...] = ("gct",)
     areas: tuple[Area, ...] = ()
     source: SourceSettings = SourceSettings()
     geometry: Geometry = Geometry()

@@ -1,0 +1,130 @@
+"""Neighbour counts: kept up as points come and go, or taken for a whole set at once.
+
+An insertion or expiry also mends the labels when it provably changes no other cluster. Otherwise it marks them stale.
+"""
+
+from streamgaze.cluster.points import COUNT, LABEL, NOISE, OLD, PX, PY, PZ, WORK, box, norm2, outside
+from streamgaze.compiled import Floats, Ints, Record, inner_kernel
+
+_BLOCK = 32
+_NO_LABEL = 1 << 40
+
+
+@inner_kernel
+def _touch(s: Record, points: Floats, tags: Ints, at: int, first: int, end: int, change: int) -> int:
+    """Add `change` to the count of each point from `first` to `end` that is near point `at`; returns how many."""
+    xs, ys, zs, counts = points[PX, first:end], points[PY, first:end], points[PZ, first:end], tags[COUNT, first:end]
+    x, y, z, eps2 = points[PX, at], points[PY, at], points[PZ, at], s.eps2
+    edge = s.min_points if change < 0 else s.min_points - 1
+    total = crossed = 0
+    for i in range(len(xs)):
+        near = norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2
+        total += near
+        crossed += near & (counts[i] == edge)
+        counts[i] += change if near else 0
+    s.stale |= crossed > 0
+    return total
+
+
+@inner_kernel
+def _label_newest(s: Record, points: Floats, tags: Ints) -> None:
+    first, at = s.first, s.end - 1
+    xs, ys, zs = points[PX, first:at], points[PY, first:at], points[PZ, first:at]
+    counts, labels = tags[COUNT, first:at], tags[LABEL, first:at]
+    x, y, z, eps2, min_points = points[PX, at], points[PY, at], points[PZ, at], s.eps2, s.min_points
+    lowest, highest, noise = _NO_LABEL, NOISE, 0
+    for i in range(len(xs)):
+        near = norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2
+        lowest = min(lowest, labels[i] if near & (counts[i] >= min_points) else _NO_LABEL)
+        highest = max(highest, labels[i] if near else NOISE)
+        noise += near & (labels[i] == NOISE)
+    tags[LABEL, at] = NOISE if lowest == _NO_LABEL else lowest
+    if tags[COUNT, at] >= min_points:
+        # A core point may found a cluster, join two, or reach a point that was not yet its cluster's.
+        s.stale = lowest != highest or noise > 0
+        tags[OLD, at] = tags[LABEL, at]
+
+
+@inner_kernel
+def append(s: Record, points: Floats, tags: Ints, x: float, y: float, z: float) -> None:
+    """Store a point without counting its neighbours."""
+    if s.end == points.shape[1]:
+        for i in range(s.first, s.end):
+            for row in range(3):
+                points[row, i - s.first], tags[row, i - s.first] = points[row, i], tags[row, i]
+        s.first, s.end = 0, s.end - s.first
+    at = s.end
+    points[PX, at], points[PY, at], points[PZ, at] = x, y, z
+    tags[COUNT, at], tags[LABEL, at], tags[OLD, at] = 0, NOISE, NOISE
+    s.end += 1
+
+
+@inner_kernel
+def insert(s: Record, points: Floats, tags: Ints, x: float, y: float, z: float) -> None:
+    append(s, points, tags, x, y, z)
+    at = s.end - 1
+    tags[COUNT, at] = 1 + _touch(s, points, tags, at, s.first, at, 1)
+    if not s.stale:
+        _label_newest(s, points, tags)
+
+
+@inner_kernel
+def _succeeded(s: Record, points: Floats, tags: Ints, at: int) -> bool:
+    """Whether the next point is a core point of the same cluster that reaches all that point `at` reached."""
+    heir, end = at + 1, s.end
+    if heir == end or tags[COUNT, heir] < s.min_points or tags[LABEL, heir] != tags[LABEL, at]:
+        return False
+    xs, ys, zs = points[PX, heir:end], points[PY, heir:end], points[PZ, heir:end]
+    x, y, z, hx, hy, hz, eps2 = points[PX, at], points[PY, at], points[PZ, at], xs[0], ys[0], zs[0], s.eps2
+    missed = 0
+    for i in range(len(xs)):
+        missed += (norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2) & (norm2(xs[i] - hx, ys[i] - hy, zs[i] - hz) > eps2)
+    return missed == 0 and norm2(hx - x, hy - y, hz - z) <= eps2
+
+
+@inner_kernel
+def expire(s: Record, points: Floats, tags: Ints) -> None:
+    """Remove the oldest point."""
+    at = s.first
+    s.first += 1
+    _touch(s, points, tags, at, s.first, s.end, -1)
+    if not s.stale and tags[COUNT, at] >= s.min_points:
+        s.stale = not _succeeded(s, points, tags, at)
+
+
+@inner_kernel
+def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
+    """The least and the greatest squared distance that points of two blocks can have."""
+    least = most = 0.0
+    for axis in range(3):
+        lows, highs = points[WORK + 2 * axis], points[WORK + 2 * axis + 1]
+        gap, span = outside(lows[a], highs[a], lows[b], highs[b]), max(highs[a] - lows[b], highs[b] - lows[a])
+        least += gap * gap
+        most += span * span
+    return least, most
+
+
+@inner_kernel
+def recount(s: Record, points: Floats, tags: Ints) -> None:
+    """Count for points appended from column 0. Gaze moves little, so most blocks of it are all near or all far."""
+    blocks = (s.end + _BLOCK - 1) // _BLOCK
+    for a in range(blocks):
+        for axis in range(3):
+            low, high = box(points, axis, a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end))
+            points[WORK + 2 * axis, a], points[WORK + 2 * axis + 1, a] = low, high
+    for a in range(blocks):
+        first, end = a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end)
+        whole, run = 0, 0  # `run` is where the earlier blocks that need a closer look begin
+        for b in range(blocks):
+            least, most = _reach(points, a, b)
+            unclear = least <= s.eps2 < most
+            whole += min(_BLOCK, s.end - b * _BLOCK) if most <= s.eps2 else 0
+            if b <= a and (b == a or not unclear):
+                for i in range(first, end if run < b or unclear else first):
+                    tags[COUNT, i] += (
+                        _touch(s, points, tags, i, run * _BLOCK, i if unclear else b * _BLOCK, 1) + unclear
+                    )
+                run = b + 1
+        for i in range(first, end):
+            tags[COUNT, i] += whole
+    s.stale = 1

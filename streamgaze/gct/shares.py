@@ -1,0 +1,38 @@
+"""Running shares over the whole closed windows."""
+
+from streamgaze.events.gct import GctWindow
+
+NAMES = (
+    *("none", "single", "multiple", "target_present", "target_inside", "delayed", "on_target"),
+    *("lost", "outside_frame"),
+)
+
+
+class Shares:
+    """A share counts only the windows, or samples, for which its question has an answer."""
+
+    def __init__(self, on_target_deg: float) -> None:
+        self._on_target_deg = on_target_deg
+        self._hits = dict.fromkeys(NAMES, 0)
+        self._asked = dict.fromkeys(NAMES, 0)
+
+    @property
+    def windows(self) -> int:
+        return self._asked["none"]
+
+    def add(self, window: GctWindow, outside_frame: int | None) -> None:
+        samples = window.n_samples + window.n_lost
+        on_target = None if window.target_error is None else window.target_error <= self._on_target_deg
+        answers = (
+            *((window.count == name, 1) for name in NAMES[:3]),
+            *((answer, 1) for answer in (window.target_present, window.target_inside, window.delayed, on_target)),
+            (window.n_lost, samples),
+            (outside_frame, samples),
+        )
+        for name, (hits, asked) in zip(NAMES, answers, strict=True):
+            if hits is not None:
+                self._hits[name] += hits
+                self._asked[name] += asked
+
+    def values(self) -> dict[str, float | None]:
+        return {name: self._hits[name] / asked if asked else None for name, asked in self._asked.items()}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamgaze.compiled import Floats, lean_kernel
+from streamgaze.compiled import Floats, inner_kernel, lean_kernel
 from streamgaze.config.areas import Area, Circle, Polygon, Rectangle, problem_with
 from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
@@ -109,7 +109,7 @@ def _row(area: Area, geometry: Geometry, corners: list[tuple[float, float]]) -> 
     return [*centre, reach, radius, *span, x, y, scale_x, scale_y]
 
 
-@lean_kernel
+@inner_kernel
 def _nearest_on_outline(corners: Floats, first: int, stop: int, x: float, y: float) -> tuple[float, float, bool]:
     """The nearest point of a closed outline, and whether (x, y) is inside it by the even-odd rule."""
     best, near_x, near_y, inside = math.inf, 0.0, 0.0, False

@@ -67,3 +67,4 @@ class AttentionSettings(Section, frozen=True):
     hysteresis_deg: NonNegative = 0.25  # how far outside an area gaze must be to have left it
     debounce_s: Annotated[float, Meta(ge=0, le=2)] = 0.02  # how long it must stay in, or out, for that to count
     dwell_s: Positive = 0.5
+    grace_s: Annotated[float, Meta(ge=0, le=1)] = 0.0  # how long after a saccade's end a flip is still in time

@@ -1,0 +1,94 @@
+"""The file that holds a correction."""
+
+import os
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from streamgaze.config import Settings
+from streamgaze.config.base import Finite
+from streamgaze.errors import StreamgazeError
+
+VERSION = 1
+MAX_FILE_BYTES = 1 << 20
+
+_REMEDY = "make one with 'streamgaze calibrate'"
+
+
+class PointResult(msgspec.Struct, frozen=True):
+    """How well gaze met one validation target, in degrees. The figures are null if there was too little gaze."""
+
+    target: tuple[float, float]
+    valid_share: float
+    gaze: tuple[float, float] | None = None
+    accuracy_deg: float | None = None
+    precision_rms_deg: float | None = None
+    precision_sd_deg: float | None = None
+    uncorrected_deg: float | None = None  # also null for a source that gives no gaze of its own
+
+
+class GazeCalibration(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    kind: str = "gaze"
+    made: datetime
+    source: str
+    model: str
+    correction: Annotated[tuple[Finite, ...], msgspec.Meta(min_length=12, max_length=12)]
+    validation: tuple[PointResult, ...] = ()
+
+
+class _Header(msgspec.Struct):
+    version: int
+    kind: str
+
+
+def _read(path: Path) -> GazeCalibration | None:
+    """None for a kind that its own source reads."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise StreamgazeError(f"{path} is too large to be a calibration; {_REMEDY}")
+        text = path.read_text("utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.kind == "webcam":
+            return None
+        if header.kind != "gaze":
+            raise StreamgazeError(f"{path} is a calibration of the unknown kind {header.kind!r}; {_REMEDY}")
+        if header.version != VERSION:
+            raise StreamgazeError(
+                f"{path} has format version {header.version}, and this streamgaze reads {VERSION}; "
+                f"upgrade, or {_REMEDY}"
+            )
+        return msgspec.json.decode(text, type=GazeCalibration)
+    except OSError as error:
+        raise StreamgazeError(f"cannot read {path}: {error.strerror}; check the path, or {_REMEDY}") from error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise StreamgazeError(f"{path} is not a calibration in UTF-8 JSON ({error}); {_REMEDY}") from error
+
+
+def calibration_settings(path: str | Path) -> Settings:
+    """The settings that apply a saved calibration. A webcam's gives none, because the webcam reads it itself."""
+    calibration = _read(Path(path))
+    return {"cleanup": {"correction": calibration.correction}} if calibration else {}
+
+
+def check_destination(path: Path) -> None:
+    """Fail before the participant's time is spent. Nothing but a calibration is ever replaced."""
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise StreamgazeError(f"cannot write in {path.parent}; give --out a folder that exists and is writable")
+    if path.exists():
+        try:
+            _read(path)
+        except StreamgazeError as error:
+            raise StreamgazeError(f"{path} exists and is not a calibration; give --out another name") from error
+
+
+def write_calibration(calibration: GazeCalibration, path: Path) -> None:
+    """A failure leaves the earlier calibration in place."""
+    partial = path.with_name(path.name + ".part")
+    try:
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(calibration)))
+        partial.replace(path)
+    except OSError as error:
+        raise StreamgazeError(f"cannot write {path}: {error.strerror}; choose another place with --out") from error

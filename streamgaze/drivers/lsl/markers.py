@@ -1,0 +1,87 @@
+"""A marker stream, read on a thread of its own so that neither looking for it nor losing it holds up gaze."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from streamgaze.clock import now
+from streamgaze.config.core import Geometry
+from streamgaze.drivers.lsl.discovery import LOOK_S, Found, ask
+from streamgaze.drivers.lsl.library import load_pylsl
+from streamgaze.drivers.lsl.link import OPEN_S, clock_offset
+from streamgaze.drivers.lsl.watch import Notice
+from streamgaze.inputs import Marker, Target
+from streamgaze.profiles.markers import MarkerReader
+from streamgaze.profiles.matching import is_called
+
+_PULL_S = 0.5
+
+
+@dataclass(frozen=True)
+class Heard:
+    """A marker or target under its sender's own stamp."""
+
+    item: Marker | Target
+    offset_s: float | None
+    arrival: float
+
+
+class MarkerInlet(threading.Thread):
+    """A stimulus program often starts later than we do, and again for each block; so this keeps looking."""
+
+    def __init__(self, name: str, geometry: Geometry, tell: Callable[[Heard | Notice], None]) -> None:
+        super().__init__(name="lsl-markers", daemon=True)
+        self._wanted, self._geometry, self._tell = name, geometry, tell
+        self._inlet: Any = None
+        self._missing = False
+        self._closed = threading.Event()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def connect(self, streams: list[Found]) -> None:
+        """Subscribe to the wanted stream, if exactly one of these is it."""
+        matches = [found for found in streams if is_called(found.stream, self._wanted) and found.answered]
+        if len(matches) != 1:
+            several = "is the name of several streams; pass --markers NAME@HOST or a source id"
+            self._announce(True, several if matches else "is not there; still looking for it")
+            return
+        self._found = matches[0]
+        inlet = load_pylsl().StreamInlet(self._found.info, max_chunklen=1, recover=False, as_numpy=True)
+        try:
+            inlet.open_stream(OPEN_S)
+        except RuntimeError:
+            return
+        # The first estimate takes a moment; later ones are there at once.
+        clock_offset(inlet, OPEN_S)
+        self._inlet = inlet
+        self._announce(False, "is connected")
+
+    def _announce(self, missing: bool, news: str) -> None:
+        if missing != self._missing:
+            self._missing = missing
+            self._tell(Notice("markers_missing", missing, f"the marker stream {self._wanted!r} {news}"))
+
+    def run(self) -> None:
+        while not self._closed.is_set():
+            if self._inlet is None:
+                self.connect(self._look())
+                continue
+            try:
+                self._listen()
+            except RuntimeError:
+                self._announce(True, "is gone; waiting for it to return")
+            self._inlet = None
+
+    def _look(self) -> list[Found]:
+        infos = load_pylsl().resolve_streams(LOOK_S)
+        names = ((info, (info.name(), f"{info.name()}@{info.hostname()}", info.source_id())) for info in infos)
+        return [ask(info) for info, called in names if self._wanted in called]
+
+    def _listen(self) -> None:
+        reader = MarkerReader(self._found.stream, self._geometry)
+        while not self._closed.is_set():
+            values, stamp = self._inlet.pull_sample(_PULL_S)
+            if stamp is not None and (item := reader.read(stamp, values)):
+                self._tell(Heard(item, clock_offset(self._inlet, 0.0), now()))

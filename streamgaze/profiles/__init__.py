@@ -1,0 +1,1 @@
+"""Device profiles: which stream is which device, and how its channels become samples. Shared by LSL and XDF."""

@@ -1,0 +1,45 @@
+"""From a sender's stamps to this computer's clock, keeping the intervals that the device measured.
+
+A sample has its own time (the tracker's if a channel holds it, else the stamp) and a reference on our clock (the
+corrected stamp, or the arrival if the stamps are on some other clock). References are only ever late, so the shift
+between the two follows their lower edge, slowly. Nothing is fitted against sample counts, so gaps keep their length.
+"""
+
+import math
+
+from streamgaze.compiled import Record, inner_kernel
+
+FLOATS = "offset shift last_stamp last_own late_s"
+INTS = "live foreign"
+
+FOREIGN_S = 5.0  # stamps that start, or jump to, this far from now are not on the LSL clock
+_DOWN, _UP = 5e-3, 2e-4  # the most that an interval is shortened or stretched; crystals differ by less than _UP
+_GAP_S = 0.05  # what an interval has beyond this may be given up at once
+_LATE_S = 1.0  # references that are this late for this long mean that the device's clock has paused
+
+
+@inner_kernel
+def _judge_clock(s: Record, stamp: float, arrival: float) -> None:
+    step = stamp - s.last_stamp
+    s.last_stamp = stamp
+    if s.live and not abs(step) < FOREIGN_S:
+        lag = arrival - stamp - s.offset
+        # A step forward that leaves the stamps in the past is a gap in a backlog.
+        s.foreign = abs(lag) > FOREIGN_S and (s.foreign or lag < 0.0 or not step > 0.0)
+
+
+@inner_kernel
+def local_time(s: Record, own: float, stamp: float, arrival: float) -> float:
+    _judge_clock(s, stamp, arrival)
+    if not abs(own) < math.inf:
+        return math.nan
+    wanted = (arrival if s.foreign or s.offset != s.offset else stamp + s.offset) - own
+    step, error = own - s.last_own, wanted - s.shift
+    s.last_own = own
+    s.late_s = s.late_s + step if error > _LATE_S and not s.foreign else 0.0
+    if not step > -_GAP_S or s.late_s > _LATE_S:
+        s.shift = wanted
+    elif step > 0.0:
+        spare = max(step - _GAP_S, 0.0)
+        s.shift += min(max(error, -_DOWN * step - spare), _UP * step + (spare if error > _GAP_S else 0.0))
+    return float(own + s.shift)

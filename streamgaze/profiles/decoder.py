@@ -9,7 +9,7 @@ import numpy as np
 from streamgaze.compiled import Floats, record
 from streamgaze.config import Config, make_config, merge
 from streamgaze.config.core import Geometry
-from streamgaze.config.lsl import EYE_PARTS, OTHER_ROLES
+from streamgaze.config.lsl import EYE_PARTS, OTHER_ROLES, Profile
 from streamgaze.errors import StreamgazeError
 from streamgaze.geometry import LOSS_CODE, Projection, half_tangents, projection
 from streamgaze.profiles import rows
@@ -53,14 +53,16 @@ def _channel_number(stream: Description, role: str, channel: str | int) -> int:
 class Decoder:
     """Raises an error that names the option to pass if the stream cannot be turned into degrees."""
 
-    def __init__(self, stream: Description, config: Config, live: bool) -> None:
+    def __init__(self, stream: Description, config: Config, live: bool, profile: Profile | None = None) -> None:
+        """Without a `profile`, the one that matches the stream is used."""
         if stream.channel_count > MAX_CHANNELS:
             raise StreamgazeError(
                 f"the stream {stream.title} has {stream.channel_count} channels; "
                 f"send gaze in one of at most {MAX_CHANNELS}"
             )
         self._stream = stream
-        self.profile_name, self._profile = name, profile = profile_for(stream, config)
+        name, profile = ("given", profile) if profile else profile_for(stream, config)
+        self._profile = profile
         self.notes = [f"reading the stream {stream.title} with the profile {name}", *filter(None, [profile.note])]
         declared = {"quality": {"declared_rate_hz": stream.rate_hz}} if 0 < stream.rate_hz <= 1e9 else {}
         self.settings = merge(declared, profile.settings, _sender_settings(stream))

@@ -107,7 +107,7 @@ def glasses(rng: Generator, image: Plane) -> Plane:
     return paint(image, np.maximum(rim, bridge), u(0.02, 0.25) if rng.random() < 0.75 else u(0.5, 1.1))
 
 
-def photograph(rng: Generator, image: Plane, points_mm: Plane, iris_seen: float) -> Eye:
+def photograph(rng: Generator, moment: Generator, image: Plane, points_mm: Plane, iris_seen: float) -> Eye:
     """Light the scene, then pass it through a lens, a sensor and a codec."""
     u = rng.uniform
     image = image * np.exp(rng.normal(0, 0.009) * X + rng.normal(0, 0.007) * Y)
@@ -118,7 +118,7 @@ def photograph(rng: Generator, image: Plane, points_mm: Plane, iris_seen: float)
     image = cv2.resize(cv2.GaussianBlur(image, (0, 0), u(0.15, 0.85) / shrink), size, interpolation=cv2.INTER_AREA)
     if rng.random() < 0.25:
         image += u(0.3, 1.2) * (image - cv2.GaussianBlur(image, (0, 0), 1.2))
-    image += u(0, 2) ** 2 * rng.standard_normal(image.shape, np.float32)
+    image += u(0, 2) ** 2 * moment.standard_normal(image.shape, np.float32)
     picture = np.clip(image, 0, 255).astype(np.uint8)
     if rng.random() < 0.5:
         picture = cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(u(45, 95))])[1], 0)
@@ -126,21 +126,25 @@ def photograph(rng: Generator, image: Plane, points_mm: Plane, iris_seen: float)
     return Eye(picture, points.astype(np.float32), EYE_DISTANCE_MM * PX_PER_MM * shrink, iris_seen)
 
 
-def render_eye(rng: Generator, photo: Eye | None = None) -> Eye:
-    """A random eye, set into the skin of `photo` if one is given."""
-    u = rng.uniform
+def render_eye(rng: Generator, photo: Eye | None = None, moment: Generator | None = None) -> Eye:
+    """A random eye, set into the skin of `photo` if one is given.
+
+    Gaze, blinking and noise come from `moment`, so equal `rng`s give the same person at different moments.
+    """
+    moment = moment or rng
+    u, now = rng.uniform, moment.uniform
     detail = u(0, 0.3) if rng.random() < 0.2 else u(0.5, 1)
     tone = u(0.18, 0.5) if rng.random() < 0.3 else u(0.5, 0.85)
     image = tone * (drawn_skin(rng, detail) if photo is None else photographed_skin(rng, photo))
 
     half = u(11.5, 15.5) if detail > 0.3 else u(12, 17)
     radius = u(5.2, 6.5) if detail > 0.3 else u(4.6, 7.4)
-    x, y = u(-0.62, 0.62) * half * u(0.5, 1), u(-4.6, 4.6) * u(0.4, 1) - detail * 1.2
+    x, y = now(-0.62, 0.62) * half * now(0.5, 1), now(-4.6, 4.6) * now(0.4, 1) - detail * 1.2
     follow = max(u(-0.3, 0.8), 0) * (y + 1)
     rise, drop = max(u(3.5, 8) - follow, 1), max(u(1.5, 5 if detail > 0.3 else 7.5) + 0.3 * follow, 1)
-    state = rng.random()
+    state = moment.random()
     if state < 0.18:
-        rise = -drop + (rise + drop) * (0 if state < 0.09 else u(0.1, 0.7))
+        rise = -drop + (rise + drop) * (0 if state < 0.09 else now(0.1, 0.7))
     gap = rise + drop
 
     along = np.clip(X / half, -1, 1)
@@ -180,4 +184,4 @@ def render_eye(rng: Generator, photo: Eye | None = None) -> Eye:
     if gap < 1.5:
         x, y = 0, drop - 1.5  # where people mark the centre of a closed eye
     points = np.array([[x, y], [-half, -tilt * half], [half, tilt * half], [0, -rise], [0, drop]], np.float32)
-    return photograph(rng, image.astype(np.float32), points, iris_seen)
+    return photograph(rng, moment, image.astype(np.float32), points, iris_seen)

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from streamgaze.drivers.webcam.network import CELLS, PATCH_HEIGHT, PATCH_WIDTH, POINTS, WEIGHTS
+from streamgaze.drivers.webcam.network import CELLS, EYE_DISTANCE, PATCH_HEIGHT, PATCH_WIDTH, POINTS, WEIGHTS
 from training.webcam.batches import cut, not_an_eye, real_eyes
 from training.webcam.bioid import HELD_OUT, read_faces
 from training.webcam.render import Eye, render_eye
@@ -64,8 +64,10 @@ def distance(a: Tensor, b: Tensor, slack: float = 0.1) -> Tensor:
     return ((a - b).square().sum(-1) + slack**2).sqrt()
 
 
-def batch_loss(net: EyeNet, rng: Generator, rendered: list[Eye], real: list[Eye]) -> dict[str, Tensor]:
-    drawn = [rendered[i] for i in rng.integers(len(rendered), size=RENDERED)]
+def batch_loss(net: EyeNet, rng: Generator, rendered: list[list[Eye]], real: list[Eye]) -> dict[str, Tensor]:
+    """`rendered` holds each person at one moment or at two."""
+    moments = len(rendered[0])
+    drawn = [eye for i in rng.integers(len(rendered), size=RENDERED // moments) for eye in rendered[i]]
     photos = [real[i] for i in rng.integers(len(real), size=REAL)]
     empty = [not_an_eye(rng, eye) for eye in photos[:EMPTY]]
     plain, slid = cut(rng, empty + drawn + photos), cut(rng, photos, slide_iris=True)
@@ -89,7 +91,7 @@ def batch_loss(net: EyeNet, rng: Generator, rendered: list[Eye], real: list[Eye]
     off_centre = distance(first[:, 1:3].mean(1), torch.from_numpy(np.stack([e.points[0] for e in photos]))) / size
 
     spread = ((torch.from_numpy(CELLS) - points.detach()[..., None]).square().sum(2) * weights).sum(2)
-    return {
+    losses = {
         "iris": 1.5 * (error[made, 0] * seen).mean(),
         "outline": 0.7 * error[made, 1:].mean(),
         "real": 0.7 * distance(points[shot, 0], truth[shot, 0], 0.7).mean(),
@@ -99,12 +101,21 @@ def batch_loss(net: EyeNet, rng: Generator, rendered: list[Eye], real: list[Eye]
         "error": 0.1 * (error[eyes, 0].detach() * (-log_error[eyes]).exp() + log_error[eyes]).mean(),
         "focus": 0.003 * spread[eyes].mean(),
     }
+    if moments == 2:
+        # Calibration removes a person's constant error. What spoils gaze is error that changes from moment to moment.
+        unit = torch.tensor([eye.eye_distance_px / EYE_DISTANCE for eye in drawn])[:, None, None]
+        miss = torch.einsum("nij,nkj->nki", axes[made], (points - truth)[made]) / unit
+        iris, middle, both_seen = miss[:, 0], miss[:, 1:3].mean(1), seen[::2] * seen[1::2]
+        losses["steady"] = 2 * sum(
+            (distance(part[::2], part[1::2], 0.05) * both_seen).mean() for part in (middle, iris - middle)
+        )
+    return losses
 
 
-def train(net: EyeNet, rng: Generator, rendered: list[Eye], real: list[Eye], steps: int) -> None:
+def train(net: EyeNet, rng: Generator, rendered: list[list[Eye]], real: list[Eye], steps: int, rate: float) -> None:
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 5e-3, total_steps=steps, pct_start=0.05, anneal_strategy="linear", final_div_factor=50
+        optimiser, rate, total_steps=steps, pct_start=0.05, anneal_strategy="linear", final_div_factor=50
     )
     history = []
     for step in range(1, steps + 1):
@@ -125,26 +136,37 @@ def export(net: EyeNet, path: Path) -> None:
     torch.onnx.export(net.eval().to(memory_format=torch.contiguous_format), (example,), path, dynamo=False)
 
 
+def learn_eyes(net: EyeNet, real: list[Eye], effort: float) -> None:
+    rng = np.random.default_rng(0)
+    count = round(80_000 * effort)
+    rendered = [[render_eye(rng, real[rng.integers(len(real))] if i % 2 else None)] for i in range(count)]
+    train(net, rng, rendered, real, round(36_000 * effort), 5e-3)
+
+
+def learn_steadiness(net: EyeNet, real: list[Eye], effort: float) -> None:
+    rng = np.random.default_rng(1)
+    photos = [real[rng.integers(len(real))] if i % 2 else None for i in range(round(20_000 * effort))]
+    pairs = [
+        [render_eye(np.random.default_rng([2, i]), photo, rng) for _ in range(2)] for i, photo in enumerate(photos)
+    ]
+    train(net, rng, pairs, real, round(12_000 * effort), 1.5e-3)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bioid", type=Path, help="folder with labels.csv and images/")
     parser.add_argument("--out", type=Path, default=WEIGHTS)
-    parser.add_argument("--steps", type=int, default=36_000)
-    parser.add_argument("--rendered", type=int, default=80_000, help="number of eyes to render")
+    parser.add_argument("--effort", type=float, default=1.0, help="scales the numbers of rendered eyes and of steps")
     parser.add_argument("--also-hold-out", nargs="*", default=[], metavar="SUBJECT", help="people to tune on")
-    parser.add_argument("--checkpoint", type=Path, help="also save the PyTorch weights here")
     options = parser.parse_args()
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
     torch.manual_seed(0)
-    rng = np.random.default_rng(0)
     left_out = HELD_OUT | set(options.also_hold_out)
     real = [eye for face in read_faces(options.bioid) if face.subject not in left_out for eye in real_eyes(face)]
-    rendered = [render_eye(rng, real[rng.integers(len(real))] if i % 2 else None) for i in range(options.rendered)]
     net = EyeNet().to(memory_format=torch.channels_last)
-    train(net, rng, rendered, real, options.steps)
-    if options.checkpoint:
-        torch.save(net.state_dict(), options.checkpoint)
+    learn_eyes(net, real, options.effort)
+    learn_steadiness(net, real, options.effort)
     export(net, options.out)
 
 

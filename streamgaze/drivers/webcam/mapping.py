@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamgaze.compiled import Floats
+from streamgaze.drivers.webcam.head import NOSE_BELOW_EYES
 from streamgaze.drivers.webcam.measure import CENTRES, IRISES, NOSE
 from streamgaze.errors import StreamgazeError
 
@@ -25,8 +26,9 @@ Points = NDArray[np.complex128]
 Pair = tuple[float, float]
 Six = tuple[float, float, float, float, float, float]
 
-# The corners lie about 5.5 mm in front of the eyeball's centre, and the nostrils 25 mm in front of them.
-USUAL_SHARE = 0.22
+# In eye distances: how far the corners lie in front of the eyeball's centre, and the nostrils in front of the corners.
+CORNER_DEPTH, NOSE_DEPTH = 0.087, 0.4
+USUAL_SHARE = CORNER_DEPTH / NOSE_DEPTH
 # A person's own share outweighs the usual one once the nose has moved this much (eye distances; about 2 degrees).
 TELLING_SHIFT = 0.012
 # About how far an iris moves, in eye distances, from the centre of a screen to its side.
@@ -56,12 +58,13 @@ class HeadModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     axis_px: Pair  # from eye to eye, at calibration
     camera_y: float
     mirrored: bool
-    share: Pair = (USUAL_SHARE, USUAL_SHARE)
+    share: Pair = (USUAL_SHARE, USUAL_SHARE)  # of the nose's shift, by which the corners shift
 
     def offsets(self, rows: Floats) -> Points:
         """For each row and eye, the offset of the iris had the head not turned."""
-        centres, nose = _points(rows[:, CENTRES]), _points(rows[:, NOSE] * self.share)
-        return (_points(rows[:, IRISES]) - centres) / (centres[:, 1:] - centres[:, :1]) + nose
+        centres, nose = _points(rows[:, CENTRES]), _points((rows[:, NOSE] + (0, NOSE_BELOW_EYES)) * self.share)
+        offsets = (_points(rows[:, IRISES]) - centres) / (centres[:, 1:] - centres[:, :1]) + nose
+        return offsets * _foreshortening(rows) - 1j * NOSE_BELOW_EYES * self.share[1]
 
     def to_screen(self, rows: Floats, sights: Points) -> Points:
         tangents = sights / np.sqrt(np.maximum(1 - np.abs(sights) ** 2, 0.25))
@@ -74,7 +77,7 @@ class HeadModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def _change(self, rows: Floats) -> Points:
         """The scaling and turning since calibration. A face that grows has come nearer."""
         centres = _points(rows[:, CENTRES])
-        change = complex(*self.axis_px) / (centres[:, 1:] - centres[:, :1])
+        change = complex(*self.axis_px) * _foreshortening(rows) / (centres[:, 1:] - centres[:, :1])
         return change if self.mirrored else change.conj()
 
 
@@ -130,6 +133,11 @@ def fit_screen_map(targets: Points, rows: Sequence[Floats], camera_y: float) -> 
     return _fit(head, offsets, wanted), [i for i in range(len(targets)) if i not in kept]
 
 
+def _foreshortening(rows: Floats) -> Floats:
+    """The cosine of the head's turn, by which the eyes seem closer together."""
+    return np.asarray(NOSE_DEPTH / np.hypot(NOSE_DEPTH, rows[:, NOSE][:, :1]))
+
+
 def _summarise(head: HeadModel, targets: Points, rows: list[Floats], kept: list[int]) -> tuple[Points, Points]:
     """For each target, both eyes' offsets and the sight that they should map to. Medians pass over glances away."""
     offsets = [[_median(eye) for eye in head.offsets(rows[i]).T] for i in kept]
@@ -181,7 +189,8 @@ def _own_share(fitted: ScreenMap, targets: Points, rows: list[Floats]) -> Pair:
     terms, nose = _terms(looked_at[steady])[:, :3], frames[steady, NOSE]
     nose = nose - terms @ np.linalg.lstsq(terms, nose)[0]
     covariance = (np.column_stack([miss.real, miss.imag])[steady] * nose).mean(0)
-    x, y = np.clip(USUAL_SHARE - covariance / (np.square(nose).mean(0) + TELLING_SHIFT**2), 0, 0.6).tolist()
+    change = covariance / (np.square(nose).mean(0) + TELLING_SHIFT**2)
+    x, y = np.clip(USUAL_SHARE - change, 0, 0.6).tolist()
     return x, y
 
 

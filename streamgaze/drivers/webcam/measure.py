@@ -28,6 +28,8 @@ MIN_CONFIDENCE = 0.5
 # An eye is closed below this openness, or below this share of how far the person's eyes are usually open.
 CLOSED, CLOSED_SHARE = 0.1, 0.55
 USUAL_OPENNESS_S = 10.0
+# Lids that are lower than this share and move this fast (shares a second) are blinking, and blur the iris.
+LOWERED_SHARE, BLINK_SPEED = 0.8, 4.0
 # The nose's picture is taken once the eyes have been open for this long, when tracking has settled.
 SETTLE_S = 0.1
 
@@ -51,6 +53,9 @@ class NetworkMeter:
             return row
         centres, openness, confidence = self.eyes.centres, self.eyes.openness, self.eyes.confidence
         usable = (openness > max(CLOSED, CLOSED_SHARE * self._usual_openness)) & (confidence >= MIN_CONFIDENCE)
+        if before is not None:
+            fast = np.abs(openness - before.openness) > BLINK_SPEED * self._usual_openness * max(elapsed, 1 / 30)
+            usable &= ~(fast & (openness < LOWERED_SHARE * self._usual_openness))
         if (widest := float(openness.max())) > CLOSED:
             self._usual_openness += (widest - self._usual_openness) * elapsed / USUAL_OPENNESS_S
         if before is None or not usable.any():

@@ -22,6 +22,7 @@ from streamgaze.source import Chunk, RawStream, Source
 PRESET = {
     "detector": {"method": "idt", "dispersion_deg": 4.5, "min_fixation_s": 0.1, "max_dropout_s": 0.05},
     "gct": {"eps_deg": 1.5, "min_fraction": 0.2, "target_jump_deg": 1.0, "on_target_deg": 3.0},
+    "quality": {"max_error_deg": 4.0, "noise_floor_deg": 0.5},
 }
 NOSE_PATIENCE_S = 1.0
 

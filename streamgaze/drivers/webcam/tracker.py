@@ -2,7 +2,8 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -44,12 +45,12 @@ class Eyes:
     def irises(self) -> Floats:
         return self.points[:, IRIS]
 
-    @property
+    @cached_property
     def centres(self) -> Floats:
         """The midpoints of the corners, which move with the head and not with gaze."""
         return (self.points[:, OUTER] + self.points[:, INNER]) / 2
 
-    @property
+    @cached_property
     def openness(self) -> Floats:
         """The gap between the lids over the width of the eye: about 0.3 when open."""
         return np.array(
@@ -148,7 +149,7 @@ class EyeTracker:
             if eyes.presence.min() < 0.5 < eyes.presence.max():
                 # A hidden eye goes along with the other, so that it is in place when it shows again.
                 seen = int(eyes.presence.argmax())
-                eyes.points[1 - seen] += moves[seen] - moves[1 - seen]
+                eyes = replace(eyes, points=eyes.points + (moves[seen] - moves)[:, None])
                 moves[1 - seen] = moves[seen]
             if np.abs(moves).max() < SETTLED * distance:
                 break

@@ -11,6 +11,7 @@ from streamgaze.compiled import Floats, Ints, Record, record
 from streamgaze.detect.auto import features, network, track
 from training.detector import synthetic
 from training.detector.recordings import (
+    ARRIVED,
     IGNORED,
     PSO,
     SACCADE,
@@ -28,7 +29,7 @@ from training.detector.recordings import (
 CLIP_S = 5.0
 FAST_RATES = (150, 200, 200, 250, 250, 300, 400, 500, 500, 500, 500, 600, 1000, 1000, 1200)
 SLOW_RATES = (20, 30, 30, 30, 50, 60, 60, 72, 90, 100, 120, 120, 140)
-SHARES = (0.4, 0.15, 0.41, 0.04)  # of lookatpoint, GazeCom, simulated and ideal clips
+SHARES = (0.4, 0.15, 0.39, 0.06)  # of lookatpoint, GazeCom, simulated and ideal clips
 FAR_SHARE = 0.3  # of the still samples that are far from any saccade; the rest would only repeat them
 
 
@@ -110,8 +111,8 @@ def _held(clip: Recording, rows_per_change: float) -> Recording:
     """As from a headset that repeats each position for some frames."""
     fresh = np.ceil(np.floor(np.arange(len(clip.t)) / rows_per_change) * rows_per_change).astype(int)
     fresh = fresh.clip(max=len(clip.t) - 1)
-    count = np.cumsum(clip.label == SACCADE)[fresh]
-    label = np.where(np.diff(count, prepend=0) > 0, SACCADE, np.where(clip.label == IGNORED, IGNORED, STILL))
+    count = np.cumsum(np.isin(clip.label, (SACCADE, ARRIVED)))[fresh]
+    label = np.where(np.diff(count, prepend=0) > 0, ARRIVED, np.where(clip.label == IGNORED, IGNORED, STILL))
     return Recording(clip.t, clip.z[fresh], label)
 
 
@@ -142,7 +143,8 @@ def examples(
     rng = np.random.default_rng([purpose, slow])
     inputs, targets = [], []
     for clip, step_s in clips(rng, dots, videos, slow):
-        moving = (clip.label == SACCADE) | (clip.label == PSO)
+        saccadic = np.isin(clip.label, (SACCADE, ARRIVED))
+        moving = saccadic | (clip.label == PSO)
         share = np.where(binary_dilation(moving, iterations=max(2, round(0.02 / step_s))), 1, FAR_SHARE)
         if purpose == network.ALARM:  # deep in a saccade, the alarm has long been raised
             for first, last in runs(clip.label == SACCADE):
@@ -150,7 +152,7 @@ def examples(
         share = share * min(1, step_s / 0.004) * (clip.label != IGNORED)
         chosen = np.flatnonzero(rng.random(len(share)) < share)
         inputs.append(describe_clip(clip.z, step_s, purpose, chosen))
-        targets.append(clip.label[chosen] if purpose == network.LABEL else (clip.label[chosen] == SACCADE) * 1)
+        targets.append(clip.label[chosen] if purpose == network.LABEL else saccadic[chosen] * 1)
         count -= len(chosen)
         if count <= 0:
             break

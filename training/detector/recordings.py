@@ -11,7 +11,7 @@ from scipy.signal import lfilter
 
 from streamgaze.compiled import Floats, Ints
 
-STILL, SACCADE, PSO, IGNORED, PURSUIT = range(5)
+STILL, SACCADE, PSO, ARRIVED, PURSUIT, IGNORED = range(6)
 _CODES = {"fixation": STILL, "saccade": SACCADE, "pso": PSO, "pursuit": PURSUIT}
 
 
@@ -104,7 +104,7 @@ def resample(source: Recording, step_s: float, rng: np.random.Generator, by_step
     """Sample a 1000 Hz recording anew.
 
     Coders mark the samples nearest to a saccade's ends. When saccades may fall between samples (`by_step`),
-    a sample counts as saccade if the step that led to it does.
+    the first sample after one is marked too, if much of the flight lay in the step that led to it.
     """
     t = np.arange(source.t[0] + rng.uniform(0, step_s), source.t[-1], step_s)
     z = np.interp(t, source.t, source.z)
@@ -114,12 +114,8 @@ def resample(source: Recording, step_s: float, rng: np.random.Generator, by_step
         label[label == PSO] = STILL
     for first, last in runs(source.label == SACCADE):
         onset, offset = source.t[first], source.t[last]
+        reach = 0.0015 if by_step else step_s / 2
         if by_step:
-            margin = 0.2 * (offset - onset)
-            low, high = onset + margin, offset - margin + step_s
-        else:
-            low, high = onset - step_s / 2, offset + step_s / 2
-        near = slice(*np.searchsorted(t, (onset, offset + 0.0005)))
-        label[near] = np.where(t[near] < low, STILL, SACCADE)
-        label[slice(*np.searchsorted(t, (low, high)))] = SACCADE
+            label[slice(*np.searchsorted(t, (offset, offset - 0.2 * (offset - onset) + step_s)))] = ARRIVED
+        label[slice(*np.searchsorted(t, (onset - (0 if by_step else reach), offset + reach)))] = SACCADE
     return Recording(t, z, label)

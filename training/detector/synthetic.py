@@ -39,8 +39,8 @@ def _saccade(rng: np.random.Generator, pace: float, wobble: float) -> tuple[np.n
 
 def _ideal_saccade(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A ramp, or a cubic or minimum-jerk movement."""
-    amplitude, shape = log_uniform(rng, 0.7, 30), rng.integers(3)
-    count = round(min((21 + 2.2 * amplitude) * rng.uniform(0.5, 1.6), amplitude / 0.05))
+    amplitude, shape = log_uniform(rng, 0.7, 5 if rng.random() < 0.5 else 30), rng.integers(3)
+    count = round(min((21 + 2.2 * amplitude) * rng.uniform(0.5, 1.6), amplitude / 0.042))
     phase = (np.arange(count) + 0.5) / count
     speed = (phase * (1 - phase)) ** shape
     return amplitude * speed / speed.sum() + 0j, np.full(count, SACCADE)

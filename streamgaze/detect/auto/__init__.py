@@ -14,17 +14,15 @@ from streamgaze.ring import Ring
 
 # Chosen by looking at lund2013, unlike the networks' weights.
 THRESHOLDS = {
-    "alarm_logit": 1.3,
-    "settling_logit": 2.0,
+    "alarm_logit": 1.5,
     "alarm_deg_s": 28.0,
-    "min_swing_deg": 0.2,
-    "wary_logit": 1.0,
-    "wary_s": 2.0,
+    "min_swing_deg": 0.15,
+    "wary_logit": 0.6,
     "saccade_bias": -0.5,
     "pso_bias": -1.0,
-    "sure_logit": 2.5,
-    "min_amplitude_deg": 0.3,
-    "pursuit_logit": -2.2,
+    "sure_logit": 3.0,
+    "min_amplitude_deg": 0.25,
+    "pursuit_logit": -2.4,
     "landing_caution": 0.4,
     "calm_deg_s": 6.0,
     "calm_s": 0.03,

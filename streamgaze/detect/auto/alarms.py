@@ -1,6 +1,6 @@
 """The quick path: `saccade.start` from the newest slot alone, and landing predictions while the eye flies."""
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.features import describe, network_for
 from streamgaze.detect.auto.habits import correct_flight
 from streamgaze.detect.auto.landing import MIN_FLOWN_DEG, describe_flight, find_take_off
@@ -10,18 +10,18 @@ from streamgaze.detect.auto.track import MASK, T_FIRST, T_LAST, X, Y, distance, 
 from streamgaze.detect.base import SACCADE, cancel, landing, start
 from streamgaze.sphere import from_plane, to_plane
 
-FLOATS = "wariness wary_logit wary_s alarm_logit settling_logit alarm_deg_s"
+FLOATS = "wariness wary_logit alarm_logit alarm_deg_s"
 # `stirred` is the last slot that moved enough to be worth a network's time.
 INTS = "sac_id alarmed take_off predicted flying stirred"
 
 _STIR_DEG_S, _STIR_MOST_DEG, _STIR_NOISES = 20.0, 0.25, 1.2
 _FLIGHT_DEG_S, _IMPOSSIBLE_DEG_S = 40.0, 1500.0
 _SETTLING_S = 0.06  # after a saccade, while its oscillation may look like another
-_MOST_WARY = 3.0
+_MOST_WARY, _WARY_S = 3.0, 2.0  # each false alarm raises the bar for a while, since noise comes in bursts
 _PREDICT_EVERY_S = 0.002
 
 
-@lean_kernel
+@inner_kernel
 def cancel_alarm(s: Record, out: Floats) -> None:
     if s.sac_id:
         cancel(s, out, SACCADE, s.sac_id)
@@ -29,7 +29,7 @@ def cancel_alarm(s: Record, out: Floats) -> None:
         s.wariness = min(s.wariness + s.wary_logit, _MOST_WARY)
 
 
-@lean_kernel
+@inner_kernel
 def _predict(s: Record, track: Floats, past: Floats, weights: Singles, work: Singles, out: Floats) -> None:
     now, origin = track[s.newest & MASK], track[s.take_off & MASK]
     dx, dy = to_plane(origin[X], origin[Y], now[X], now[Y], s.headset)
@@ -43,10 +43,10 @@ def _predict(s: Record, track: Floats, past: Floats, weights: Singles, work: Sin
     s.predicted = s.newest
 
 
-@lean_kernel
+@inner_kernel
 def watch(s: Record, track: Floats, past: Floats, weights: Singles, work: Singles, out: Floats) -> None:
     now = s.newest
-    s.wariness *= max(0.0, 1.0 - s.step_s / s.wary_s)
+    s.wariness *= max(0.0, 1.0 - s.step_s / _WARY_S)
     lag = min(slots_in(s, 0.004), now - s.oldest)
     moved = distance(track, now - lag, now)
     if moved > max(min(_STIR_DEG_S * lag * s.step_s, _STIR_MOST_DEG), _STIR_NOISES * s.noise_slow):
@@ -56,7 +56,7 @@ def watch(s: Record, track: Floats, past: Floats, weights: Singles, work: Single
             describe(s, track, now, network, work)
             run(weights, network, work)
             settling = (now - s.last) * s.step_s < _SETTLING_S and s.last > s.oldest
-            needed = s.alarm_logit + s.wariness + (s.settling_logit if settling else 0.0)
+            needed = s.alarm_logit + s.wariness
             fast = moved > min(s.alarm_deg_s * lag * s.step_s, _STIR_MOST_DEG)
             if (fast and work[OUTPUTS, 0] > needed) or (not settling and is_leap(s, track, now)):
                 s.alarmed, s.flying, s.take_off = now, 1, max(find_take_off(s, track, now), s.rested)

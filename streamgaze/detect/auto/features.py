@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.network import INPUTS, LABEL, SLOW_ALARM, Singles
 from streamgaze.detect.auto.track import NOISE_FLOOR_DEG, mean_position
 
@@ -24,25 +24,25 @@ TAP_WIDTHS = np.array([np.pad(np.gradient(taps), (0, TAP_COUNTS.max() - len(taps
 CONTEXT = 5
 
 
-@lean_kernel
+@inner_kernel
 def look_ahead(step_s: float) -> int:
     """How many slots the label of a slot waits for."""
     return max(1, int(LOOK_AHEAD_S / step_s))
 
 
-@lean_kernel
+@inner_kernel
 def network_for(purpose: int, step_s: float) -> int:
     return purpose + (SLOW_ALARM if step_s >= SLOW_STEP_S else 0)
 
 
-@lean_kernel
+@inner_kernel
 def squash(value: float) -> float:
     """Linear near zero and a fourth root far from it: much like asinh, at a fraction of its cost."""
     root = math.sqrt(math.sqrt(1.0 + abs(value))) - 1.0
     return root if value > 0 else -root
 
 
-@lean_kernel
+@inner_kernel
 def describe(s: Record, track: Floats, slot: int, network: int, work: Singles) -> None:
     """Fill the inputs with speed and forward velocity between the taps, in units of the noise, and then the context."""
     slow = network >= SLOW_ALARM

@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.track import AIM_U, AIM_V, MASK, U, V, distance
 
 # A past saccade: its direction, and how much too long and too far to the left it was predicted at mid-flight.
@@ -19,7 +19,7 @@ _MID_FLIGHT_GROWTH, _LATE_GROWTH, _EARLY_GROWTH = 0.5, 0.12, 0.8
 _STRETCH_PRIOR, _TURN_PRIOR = 3.0, 1.5  # as if this many saccades had been predicted exactly
 
 
-@lean_kernel
+@inner_kernel
 def note_saccade(s: Record, track: Floats, past: Floats, origin: int, middle: int, goal: int) -> None:
     start, aim, amplitude = track[origin & MASK], track[middle & MASK], distance(track, origin, goal)
     if aim[AIM_U] != aim[AIM_U]:
@@ -33,7 +33,7 @@ def note_saccade(s: Record, track: Floats, past: Floats, origin: int, middle: in
         s.saccades += 1
 
 
-@lean_kernel
+@inner_kernel
 def correct_flight(s: Record, track: Floats, past: Floats, growth: float, turn: float) -> tuple[float, float]:
     """From the network's outputs to the whole saccade, along and across the part flown and in units of it."""
     now, start = track[s.newest & MASK], track[s.take_off & MASK]

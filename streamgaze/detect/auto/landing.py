@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.network import INPUTS, Singles
 from streamgaze.detect.auto.track import MASK, U, V, distance, mean_position
 
@@ -15,7 +15,7 @@ TAKE_OFF_DEG_S = 35.0
 VIGOUR_MEMORY = 0.95
 
 
-@lean_kernel
+@inner_kernel
 def find_take_off(s: Record, track: Floats, slot: int) -> int:
     """The last slot at rest before the movement that is under way at `slot`."""
     lag = max(1, round(0.002 / s.step_s))
@@ -27,7 +27,7 @@ def find_take_off(s: Record, track: Floats, slot: int) -> int:
     return slot
 
 
-@lean_kernel
+@inner_kernel
 def peak_speed(s: Record, track: Floats, first: int, last: int) -> float:
     """In degrees per second, over about 4 ms so that noise adds little, or over the whole movement if shorter."""
     lag = max(1, min(round(0.004 / s.step_s), last - first))
@@ -37,7 +37,7 @@ def peak_speed(s: Record, track: Floats, first: int, last: int) -> float:
     return float(peak / (lag * s.step_s))
 
 
-@lean_kernel
+@inner_kernel
 def learn(s: Record, amplitude_deg: float, peak_deg_s: float, u: float, v: float) -> None:
     """Note where a finished saccade went, and how fast it was for its size: trackers differ in this by a third."""
     if amplitude_deg >= 2.0:
@@ -52,7 +52,7 @@ def learn(s: Record, amplitude_deg: float, peak_deg_s: float, u: float, v: float
         s.vigour_weight = VIGOUR_MEMORY * s.vigour_weight + weight
 
 
-@lean_kernel
+@inner_kernel
 def describe_flight(s: Record, track: Floats, take_off: int, work: Singles) -> None:
     """The recent path along and across the line flown so far, as shares of that line's length."""
     now, start = s.newest & MASK, take_off & MASK

@@ -2,10 +2,10 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.track import MASK, PUPIL, U, V, distance, mean_position, slots_in
 
-FLOATS = "calm_deg_s calm_s"
+FLOATS = "calm_deg_s calm_s open_pupil"
 INTS = "jump_blinks"
 
 NO_LID, MAYBE_LID, LID = range(3)
@@ -13,18 +13,26 @@ NO_LID, MAYBE_LID, LID = range(3)
 LID_WAIT_S = 0.1
 _JUMP_BLINK_S = 0.15
 _EXCURSION_DEG, _EXCURSION_NOISES = 3.0, 4.0
+_SHRINKING_PUPIL, _HIDDEN_PUPIL = 0.88, 0.7  # shares of its size before the movement
 _SINKING_DEG_S = 40.0
 _CALM_WINDOW_S = 0.012
 
 
-@lean_kernel
+@inner_kernel
 def pupil_share(s: Record, track: Floats, before: int) -> float:
     """The pupil now, as a share of what it was at an earlier slot; 1 without a pupil."""
     share = track[s.newest & MASK, PUPIL] / track[max(before, s.oldest) & MASK, PUPIL]
     return float(share) if 0.0 < share < math.inf else 1.0
 
 
-@lean_kernel
+@inner_kernel
+def may_be_jump_blink(s: Record, track: Floats, slot: int) -> bool:
+    """The networks pass over a lone stray sample, which on some headsets is all that a blink leaves."""
+    step = distance(track, max(slot - 1, s.oldest), slot)
+    return bool(s.jump_blinks and step > _EXCURSION_DEG + _EXCURSION_NOISES * s.noise_slow)
+
+
+@inner_kernel
 def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
     """Whether the movement from slot `first` to `last`, with what has come since, was a blink that hid no sample."""
     farthest, reach = first, 0.0
@@ -35,7 +43,9 @@ def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
     downward = track[first & MASK, V] - track[farthest & MASK, V] > 0.7 * reach
     left, pupil = distance(track, first, s.newest) / (reach + 1e-9), pupil_share(s, track, first)
     lasted_s = (s.newest - first) * s.step_s
-    if large and ((downward and pupil < 0.7) or (left < 0.5 and (s.jump_blinks or (downward and lasted_s > 0.05)))):
+    if large and (
+        (downward and pupil < _HIDDEN_PUPIL) or (left < 0.5 and (s.jump_blinks or (downward and lasted_s > 0.05)))
+    ):
         return LID
     if s.jump_blinks and large and lasted_s < _JUMP_BLINK_S:
         return MAYBE_LID
@@ -44,12 +54,14 @@ def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
     lag = min(slots_in(s, 0.008), s.newest - last)
     now, before = track[s.newest & MASK], track[(s.newest - lag) & MASK]
     sinking = before[V] - now[V] > max(_SINKING_DEG_S * lag * s.step_s + 2 * s.noise_slow, abs(before[U] - now[U]))
-    return MAYBE_LID if sinking or (downward and (pupil < 0.88 or (large and left < 0.75))) else NO_LID
+    return MAYBE_LID if sinking or (downward and (pupil < _SHRINKING_PUPIL or (large and left < 0.75))) else NO_LID
 
 
-@lean_kernel
+@inner_kernel
 def is_calm(s: Record, track: Floats, slot: int) -> bool:
-    """Whether the gaze hardly moved in the moment before a slot."""
+    """Whether the gaze hardly moved in the moment before a slot, and the pupil is in view again."""
+    if track[slot & MASK, PUPIL] < _HIDDEN_PUPIL * s.open_pupil:
+        return False
     lag = slots_in(s, _CALM_WINDOW_S)
     width = max(1.0, 0.5 * lag)
     u, v = mean_position(s, track, float(slot), width, slot)

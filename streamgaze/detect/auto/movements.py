@@ -1,31 +1,35 @@
 """The careful path: each slot is labelled once a little of its future is known, and runs of labels become events."""
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+import math
+
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.alarms import cancel_alarm
 from streamgaze.detect.auto.features import SLOW_STEP_S, describe, network_for
 from streamgaze.detect.auto.habits import note_saccade
 from streamgaze.detect.auto.landing import learn, peak_speed
-from streamgaze.detect.auto.lids import LID, NO_LID, judge_lid
-from streamgaze.detect.auto.network import LABEL, OUTPUTS, Singles, run
+from streamgaze.detect.auto.lids import LID, NO_LID, judge_lid, may_be_jump_blink
+from streamgaze.detect.auto.network import LABEL, OUTPUTS, SLOW_LABEL, Singles, run
 from streamgaze.detect.auto.rest import end_rest, extend_rest
 from streamgaze.detect.auto.track import MASK, SLOTS, T_FIRST, T_LAST, U, V, X, Y, distance, is_leap, slots_in
 from streamgaze.detect.base import FIXATION, PSO, SACCADE, add_movement, end, start
 
 FLOATS = "max_saccade_s saccade_bias pso_bias min_amplitude_deg sure_logit min_swing_deg confidence amplitude"
 # The labels up to `labelled` have been read. A movement runs from `first` to `last`, its oscillation to `settled`.
-INTS = "phase labelled first last settled"
+INTS = "phase labelled first last settled arrived"
 
 RESTING, MOVING, SETTLING = range(3)
+ARRIVED = 3  # a label for slow sources: the step into the slot was a saccade's, but the flight is over
 
 _JOIN_S = 0.006  # runs of one label that are this close are one run
 _MIN_PSO_S, _MAX_PSO_S = 0.007, 0.07
 _STANDS_OUT, _ONWARD_TIMES = 2.0, 2.0
 _SURE_DEG, _SURE_NOISES = 1.5, 2.0  # a run this large needs no confidence
-_TAIL_DEG_S = 35.0
+_AT_REST_DEG, _FLIGHT_BIAS = 0.1, 0.6
+_TAIL_DEG_S = 10.0
 _NEW_SACCADE_DEG, _NEW_SACCADE_SHARE = 1.2, 0.2  # less than this, straight after a saccade, is its oscillation
 
 
-@lean_kernel
+@inner_kernel
 def _label(s: Record, track: Floats, weights: Singles, work: Singles, slot: int) -> tuple[int, float]:
     """A slot's class, and the margin by which saccade leads."""
     if s.phase == RESTING and s.stirred < slot:
@@ -33,14 +37,17 @@ def _label(s: Record, track: Floats, weights: Singles, work: Singles, slot: int)
     network = network_for(LABEL, s.step_s)
     describe(s, track, slot, network, work)
     run(weights, network, work)
-    still, pso = work[OUTPUTS, FIXATION] + 0.0, work[OUTPUTS, PSO] + s.pso_bias
-    lead = work[OUTPUTS, SACCADE] - max(still - s.saccade_bias, work[OUTPUTS, PSO])
-    if (s.phase == RESTING or still > work[OUTPUTS, PSO]) and is_leap(s, track, slot):
+    still, flight, pso = float(work[OUTPUTS, FIXATION]), float(work[OUTPUTS, SACCADE]), float(work[OUTPUTS, PSO])
+    arrived = float(work[OUTPUTS, ARRIVED]) if network == SLOW_LABEL else -math.inf
+    lead = max(flight, arrived) + math.log1p(math.exp(-abs(flight - arrived))) - max(still - s.saccade_bias, pso)
+    if (s.phase == RESTING or still > pso) and (is_leap(s, track, slot) or may_be_jump_blink(s, track, slot)):
         lead = max(lead, s.sure_logit)
-    return SACCADE if lead > 0 else PSO if pso > still else FIXATION, lead
+    if lead > 0:
+        return ARRIVED if arrived > flight + _FLIGHT_BIAS else SACCADE, lead
+    return PSO if pso + s.pso_bias > still else FIXATION, lead
 
 
-@lean_kernel
+@inner_kernel
 def _report(s: Record, track: Floats, out: Floats, kind: int, event_id: int, first: int, last: int) -> float:
     """End a saccade or an oscillation, and return its peak speed. It covers the steps into and out of its slots."""
     origin, goal = max(first - 1, s.oldest), min(last + (kind == SACCADE), s.newest)
@@ -48,19 +55,24 @@ def _report(s: Record, track: Floats, out: Floats, kind: int, event_id: int, fir
     if kind == SACCADE and s.step_s >= SLOW_STEP_S:  # coarse labels leave out the slower steps at both ends
         origin -= origin > s.oldest and distance(track, origin - 1, origin) > tail
         goal += goal < s.newest and distance(track, goal, goal + 1) > tail
-    a, b, t_start = track[origin & MASK], track[goal & MASK], track[first & MASK, T_FIRST]
+    a, b = track[origin & MASK], track[goal & MASK]
+    t_start, t_end = track[first & MASK, T_FIRST], track[last & MASK, T_LAST]
+    if kind == SACCADE and s.arrived:
+        t_end = track[(last - 1) & MASK, T_LAST]
+        if first == last:  # the eye jumped between two samples
+            t_start = t_end = 0.5 * (t_start + t_end)
     if not event_id:
         event_id = start(s, out, kind, t_start, a[X], a[Y])
     peak = peak_speed(s, track, origin, last)
     truncated = s.truncated
     s.truncated = truncated and last == s.newest
-    end(s, out, kind, event_id, t_start, track[last & MASK, T_LAST], b[X], b[Y])
+    end(s, out, kind, event_id, t_start, t_end, b[X], b[Y])
     add_movement(s, out, a[X], a[Y], peak)
     s.truncated = truncated
     return peak
 
 
-@lean_kernel
+@inner_kernel
 def _is_saccade(s: Record, track: Floats) -> bool:
     """Whether the run is large, brief and sure enough, and faster than what follows, which a pursuit's onset is not."""
     origin, goal = max(s.first - 1, s.oldest), min(s.last + 1, s.newest)
@@ -73,7 +85,13 @@ def _is_saccade(s: Record, track: Floats) -> bool:
     return bool(sure and (stands_out or s.amplitude > _SURE_DEG + _ONWARD_TIMES * onward))
 
 
-@lean_kernel
+@inner_kernel
+def _is_at_rest(s: Record, track: Floats) -> bool:
+    """Whether the saccade's last slot already belongs to the next fixation."""
+    return bool(s.arrived and s.last < s.newest and distance(track, s.last, s.last + 1) <= _AT_REST_DEG + s.noise_slow)
+
+
+@inner_kernel
 def _settle(s: Record, track: Floats, past: Floats, out: Floats) -> None:
     swing = 0.0
     for slot in range(s.last + 1, s.settled + 1):
@@ -83,10 +101,10 @@ def _settle(s: Record, track: Floats, past: Floats, out: Floats) -> None:
     else:
         _report(s, track, out, PSO, 0, s.last + 1, s.settled)
     note_saccade(s, track, past, max(s.first - 1, s.oldest), (s.first + s.last - 1) // 2, s.settled)
-    s.phase, s.rested = RESTING, s.settled
+    s.phase, s.rested = RESTING, s.settled - (s.settled == s.last and _is_at_rest(s, track))
 
 
-@lean_kernel
+@inner_kernel
 def follow(
     s: Record,
     track: Floats,
@@ -105,7 +123,8 @@ def follow(
     join = slots_in(s, _JOIN_S)
     while True:
         over = final and s.labelled >= until
-        if s.phase == MOVING and (over or s.labelled - s.last >= join or s.last - s.first > SLOTS // 2):
+        ended = over or s.labelled - s.last >= join or s.last - s.first > SLOTS // 2
+        if s.phase == MOVING and (ended or _is_at_rest(s, track)):
             origin = max(s.first - 1, s.oldest)
             lid = NO_LID if final else judge_lid(s, track, origin, s.last)
             if lid != NO_LID:
@@ -129,6 +148,8 @@ def follow(
             return False
         s.labelled += 1
         kind, lead = _label(s, track, weights, work, s.labelled)
+        arrived = kind == ARRIVED and s.labelled > s.oldest
+        kind = SACCADE if kind == ARRIVED else kind
         if s.phase == SETTLING and kind == SACCADE:
             ahead = distance(track, s.last, min(s.labelled + slots_in(s, 0.02), s.newest))
             if ahead < max(_NEW_SACCADE_DEG, _NEW_SACCADE_SHARE * s.amplitude):
@@ -139,6 +160,6 @@ def follow(
             if s.phase == RESTING:
                 s.phase, s.first, s.confidence = MOVING, s.labelled, lead
             s.last = s.settled = s.labelled
-            s.confidence = max(s.confidence, lead)
+            s.confidence, s.arrived = max(s.confidence, lead), arrived
         elif kind == PSO and s.phase != RESTING and (s.labelled - s.last) * s.step_s <= _MAX_PSO_S:
             s.settled = s.labelled

@@ -6,7 +6,7 @@ from importlib import resources
 import numpy as np
 from numpy.typing import NDArray
 
-from streamgaze.compiled import lean_kernel
+from streamgaze.compiled import inner_kernel
 from streamgaze.errors import StreamgazeError
 
 Singles = NDArray[np.float32]
@@ -41,7 +41,7 @@ def load_weights() -> Singles:
     return weights
 
 
-@lean_kernel
+@inner_kernel
 def run(weights: Singles, network: int, work: Singles) -> None:
     """From `work[INPUTS]` to `work[OUTPUTS]`. Adding whole rows lets the loop be vectorised without fast-math."""
     for layer in range(3):

@@ -5,7 +5,7 @@ A stretch is kept as the mean positions of its last blocks, about 20 ms each, nu
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.features import squash
 from streamgaze.detect.auto.network import INPUTS, Singles
 
@@ -21,7 +21,7 @@ TREND_MEMORY_S = 0.5
 HABIT_MEMORY_S = 3.0
 
 
-@lean_kernel
+@inner_kernel
 def fit_line(s: Record, blocks: Floats, first: int, stop: int) -> tuple[float, float, float]:
     """The velocity that fits the blocks best, and the RMS distance from that line."""
     count = stop - first
@@ -42,7 +42,7 @@ def fit_line(s: Record, blocks: Floats, first: int, stop: int) -> tuple[float, f
     return moment_u / spread / s.block_s, moment_v / spread / s.block_s, math.sqrt(max(left, 0.0) / count)
 
 
-@lean_kernel
+@inner_kernel
 def describe_stretch(
     s: Record, blocks: Floats, first: int, stop: int, next_u: float, next_v: float, work: Singles
 ) -> tuple[float, float]:
@@ -81,7 +81,7 @@ def describe_stretch(
     return speed * duration, residual
 
 
-@lean_kernel
+@inner_kernel
 def remember(s: Record, blocks: Floats, first: int, stop: int) -> None:
     """Fold a finished stretch into the context: pursuit tends to go on, in the same direction, after a saccade."""
     duration = (stop - first) * s.block_s
@@ -97,26 +97,31 @@ def remember(s: Record, blocks: Floats, first: int, stop: int) -> None:
     s.habit_s = keep * s.habit_s + duration
 
 
-@lean_kernel
-def find_knee(blocks: Floats, first: int, stop: int, rest_first: bool) -> int:
-    """The block at which rest turns into steady movement, or the reverse, by least squares.
+@inner_kernel
+def find_change(blocks: Floats, first: int, stop: int, rest_first: bool) -> tuple[int, int, float]:
+    """Fit two models by least squares: rest that turns into steady movement (or the reverse), and a jump.
 
-    If the movement fills the whole range, that is its first block (or `stop`, for the reverse).
+    Returns the block at the knee, which is the range's end if the movement fills it; the block after the jump; and
+    the jump's size, or zero if it fits less well than the knee.
     """
     count = stop - first
     mean_u = mean_v = 0.0
     for k in range(first, stop):
         mean_u += blocks[k & BLOCK_MASK, BLOCK_U] / count
         mean_v += blocks[k & BLOCK_MASK, BLOCK_V] / count
-    sum_u = sum_v = moment_u = moment_v = best = 0.0
-    moving = count
-    for n in range(1, count):  # a ramp over n blocks, growing from the moving end
+    sum_u = sum_v = moment_u = moment_v = best_ramp = best_jump = 0.0
+    moving = moved = count
+    for n in range(1, count):  # over n blocks, growing from the moving end
         k = (stop - n if rest_first else first + n - 1) & BLOCK_MASK
         sum_u += blocks[k, BLOCK_U] - mean_u
         sum_v += blocks[k, BLOCK_V] - mean_v
         moment_u += sum_u
         moment_v += sum_v
         explained = (moment_u**2 + moment_v**2) / (n * (n + 1) * (2 * n + 1) / 6 - (n * (n + 1) / 2) ** 2 / count)
-        if explained > best:
-            best, moving = explained, n if n < count - 1 else count
-    return stop - moving if rest_first else first + moving
+        if explained > best_ramp:
+            best_ramp, moving = explained, n if n < count - 1 else count
+        explained = (sum_u**2 + sum_v**2) * count / (n * (count - n))
+        if explained > best_jump:
+            best_jump, moved = explained, n
+    size = math.sqrt(best_jump * count / (moved * (count - moved))) if best_jump > best_ramp else 0.0
+    return (stop - moving, stop - moved, size) if rest_first else (first + moving, first + moved, size)

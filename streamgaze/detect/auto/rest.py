@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.network import OUTPUTS, Singles, run
 from streamgaze.detect.auto.network import PURSUIT as PURSUIT_NETWORK
 from streamgaze.detect.auto.pursuit import (
@@ -12,11 +12,11 @@ from streamgaze.detect.auto.pursuit import (
     BLOCK_V,
     BLOCKS,
     describe_stretch,
-    find_knee,
+    find_change,
     fit_line,
     remember,
 )
-from streamgaze.detect.auto.track import MASK, T_FIRST, T_LAST, U, V, X, Y, slots_in
+from streamgaze.detect.auto.track import MASK, SLOW_LAG_S, T_FIRST, T_LAST, U, V, X, Y, slots_in
 from streamgaze.detect.base import FIXATION, PURSUIT, add_movement, cancel, end, start
 from streamgaze.ring import TIME_SLACK
 from streamgaze.sphere import from_plane, to_plane
@@ -35,15 +35,17 @@ FLOATS = (
 INTS = "pursuit rested rest_id rest_kind rest_count rest_block block block_count"
 
 _REVIEW_BLOCKS = 5
-_MIN_PART_S = 0.4  # a stretch is only split into parts of at least this length
-_MIN_PURSUIT_S = 0.1
+_MIN_RUN_S = 0.1  # of a pursuit, or on either side of a jump
+_MIN_PART_S = 0.4  # of a rest that a pursuit begins or ends with; one that turns round looks still for a moment
 _MARGIN = 1.5  # on the network's logit, before a running event changes its kind
-_MAX_SPREAD_DEG, _MAX_BEND_DEG = 0.6, 0.12
+_MAX_SPREAD_DEG, _MAX_BEND_DEG = 0.6, 0.12  # around a line: of any fixation, and of one that ends a pursuit
 _MIN_TRAVEL_DEG, _MIN_TRAVEL_NOISES = 0.25, 2.0
-_CLEAR_LOGIT, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PURSUIT_BONUS = -1.0, 5.0, 0.1, 0.25, 3.0
+_MIN_JUMP_DEG, _JUMP_ERRORS, _HIDDEN_NOISES = 0.5, 4.0, 7.0
+# The logit gains up to a bonus with the share of recent time that was clearly pursuit.
+_CLEAR, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PURSUIT_BONUS = -1.0, 5.0, 0.1, 0.25, 3.0
 
 
-@lean_kernel
+@inner_kernel
 def _evidence(
     s: Record, blocks: Floats, weights: Singles, work: Singles, first: int, stop: int, next_u: float, next_v: float
 ) -> float:
@@ -61,13 +63,13 @@ def _evidence(
     return float(work[OUTPUTS, 0] + math.log(travel) - s.pursuit_logit + _PURSUIT_BONUS * pursued)
 
 
-@lean_kernel
+@inner_kernel
 def _mark(s: Record, blocks: Floats, row: int, t: float, x: float, y: float) -> None:
     blocks[row, _T], blocks[row, _X], blocks[row, _Y], blocks[row, _T_BEFORE] = t, x, y, s.rest_until
     blocks[row, _COUNT], blocks[row, _SUM_X], blocks[row, _SUM_Y] = s.rest_count, s.rest_sum_x, s.rest_sum_y
 
 
-@lean_kernel
+@inner_kernel
 def _centre(s: Record, blocks: Floats, count: float, sum_x: float, sum_y: float) -> tuple[float, float]:
     """The mean position from the open event's start to where the stretch had these totals."""
     count -= blocks[_OPEN, _COUNT]
@@ -75,7 +77,7 @@ def _centre(s: Record, blocks: Floats, count: float, sum_x: float, sum_y: float)
     return from_plane(s.origin_x, s.origin_y, dx, dy, s.headset)
 
 
-@lean_kernel
+@inner_kernel
 def _announce(s: Record, blocks: Floats, out: Floats, kind: int) -> None:
     if s.rest_id:
         cancel(s, out, s.rest_kind, s.rest_id)
@@ -85,7 +87,7 @@ def _announce(s: Record, blocks: Floats, out: Floats, kind: int) -> None:
     s.rest_kind, s.rest_id = kind, start(s, out, kind, blocks[_OPEN, _T], x, y)
 
 
-@lean_kernel
+@inner_kernel
 def _finish(s: Record, blocks: Floats, out: Floats, row: int) -> None:
     """End the open event just before the mark in `row`."""
     x, y = blocks[row, _X], blocks[row, _Y]
@@ -98,39 +100,57 @@ def _finish(s: Record, blocks: Floats, out: Floats, row: int) -> None:
     s.rest_id = 0
 
 
-@lean_kernel
+@inner_kernel
+def _split(s: Record, blocks: Floats, out: Floats, block: int) -> None:
+    _finish(s, blocks, out, block & BLOCK_MASK)
+    for column in range(_T, _SUM_Y + 1):
+        blocks[_OPEN, column] = blocks[block & BLOCK_MASK, column]
+    s.rest_block = block
+
+
+@inner_kernel
+def _hides_saccade(s: Record, before: int, after: int, size: float) -> bool:
+    """Whether a jump between so many blocks is sure, though in this noise it could not be seen from a few samples."""
+    error = 0.5 * s.noise_slow * math.sqrt((1 / before + 1 / after) / max(1.0, s.block_s / SLOW_LAG_S))
+    lasting = min(before, after) * s.block_s >= _MIN_RUN_S
+    return bool(lasting and _MIN_JUMP_DEG + _JUMP_ERRORS * error < size < _HIDDEN_NOISES * s.noise_slow)
+
+
+@inner_kernel
+def _note_verdict(s: Record, duration_s: float, clear: bool) -> None:
+    keep = math.exp(-duration_s / _CLEAR_MEMORY_S)
+    s.pursued_s, s.judged_s = keep * s.pursued_s + duration_s * clear, keep * s.judged_s + duration_s
+
+
+@inner_kernel
 def _review(
     s: Record, blocks: Floats, weights: Singles, work: Singles, out: Floats, last: bool, next_u: float, next_v: float
 ) -> None:
-    """Judge the open event anew: it stays, it was the other kind all along, or it turned into that at some block."""
-    first, stop = max(s.rest_block, s.block - BLOCKS + 1), s.block
-    whole = _evidence(s, blocks, weights, work, first, stop, next_u, next_v)
-    margin, still = 0.0 if last else _MARGIN, s.rest_kind == FIXATION
-    if last:
-        duration = (stop - first) * s.block_s
-        keep = math.exp(-duration / _CLEAR_MEMORY_S)
-        clear = whole > 0 and (whole == math.inf or work[OUTPUTS, 0] > _CLEAR_LOGIT)
-        s.pursued_s = keep * s.pursued_s + duration * clear
-        s.judged_s = keep * s.judged_s + duration
-    if still and whole <= margin:
+    """Judge the open event anew: it stays, it was the other kind all along, or it changed at some block."""
+    first, stop, still = max(s.rest_block, s.block - BLOCKS + 1), s.block, s.rest_kind == FIXATION
+    knee, jump, size = find_change(blocks, first, stop, still)
+    if still and size > 0 and _hides_saccade(s, jump - first, stop - jump, size):
+        _split(s, blocks, out, jump)
+        _announce(s, blocks, out, FIXATION)
         return
-    knee = find_knee(blocks, first, stop, still)
-    if still and (stop - knee) * s.block_s < _MIN_PURSUIT_S and knee > first:
+    whole, margin = _evidence(s, blocks, weights, work, first, stop, next_u, next_v), 0.0 if last else _MARGIN
+    if last:
+        _note_verdict(s, (stop - first) * s.block_s, whole == math.inf or (whole > 0 and work[OUTPUTS, 0] > _CLEAR))
+    if still and (whole <= margin or (knee > first and (stop - knee) * s.block_s < _MIN_RUN_S)):
+        return
+    if still and 0 < size < _HIDDEN_NOISES * s.noise_slow:
         return
     older = first > s.rest_block  # then the event's beginning is out of sight, and has been judged for good
     if (older or (knee - first) * s.block_s >= _MIN_PART_S) and (still or (stop - knee) * s.block_s >= _MIN_PART_S):
         low, high = (first, knee) if still else (knee, stop)
         straight = still or fit_line(s, blocks, low, high)[2] < _MAX_BEND_DEG + s.noise_slow
         if (still and older) or (straight and _evidence(s, blocks, weights, work, low, high, 0.0, 0.0) < -_MARGIN):
-            _finish(s, blocks, out, knee & BLOCK_MASK)
-            for column in range(_T, _SUM_Y + 1):
-                blocks[_OPEN, column] = blocks[knee & BLOCK_MASK, column]
-            s.rest_block = knee
+            _split(s, blocks, out, knee)
     if still or not s.rest_id or (whole < -margin and not older):
         _announce(s, blocks, out, PURSUIT if still else FIXATION)
 
 
-@lean_kernel
+@inner_kernel
 def extend_rest(
     s: Record, track: Floats, blocks: Floats, weights: Singles, work: Singles, out: Floats, last: int
 ) -> None:
@@ -155,16 +175,17 @@ def extend_rest(
         blocks[row, BLOCK_U] += (slot[U] - blocks[row, BLOCK_U]) / s.block_count
         blocks[row, BLOCK_V] += (slot[V] - blocks[row, BLOCK_V]) / s.block_count
         if s.block_count >= slots_in(s, BLOCK_S):
-            s.block_s, lag = slots_in(s, BLOCK_S) * s.step_s, min(s.block, 3)
+            s.block_s, lag = slots_in(s, BLOCK_S) * s.step_s, min(s.block, _REVIEW_BLOCKS)
             before = blocks[(s.block - lag) & BLOCK_MASK]
             du, dv = blocks[row, BLOCK_U] - before[BLOCK_U], blocks[row, BLOCK_V] - before[BLOCK_V]
-            s.rest_peak = max(s.rest_peak, math.sqrt(du * du + dv * dv) / (max(lag, 1) * s.block_s))
+            earlier = s.rest_peak if s.block > _REVIEW_BLOCKS else 0.0  # over fewer blocks, it was mostly noise
+            s.rest_peak = max(earlier, math.sqrt(du * du + dv * dv) / (max(lag, 1) * s.block_s))
             s.block, s.block_count = s.block + 1, 0
             if s.rest_id and s.block % _REVIEW_BLOCKS == 0 and s.block - s.rest_block >= 2 * _REVIEW_BLOCKS:
                 _review(s, blocks, weights, work, out, False, 0.0, 0.0)
 
 
-@lean_kernel
+@inner_kernel
 def end_rest(
     s: Record, blocks: Floats, weights: Singles, work: Singles, out: Floats, next_u: float, next_v: float
 ) -> None:

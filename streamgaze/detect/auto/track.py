@@ -6,7 +6,7 @@ reading stamps also keeps stamp jitter out of the velocities.
 
 import math
 
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel
 
 SLOTS = 1024
 MASK = SLOTS - 1
@@ -26,13 +26,13 @@ _LEAP_DEG, _LEAP_DEG_S, _LEAP_NOISES = 0.4, 45.0, 2.5
 HELD_S = 0.06  # some devices repeat a position until they have a new one; for longer, the eye is really still
 
 
-@lean_kernel
+@inner_kernel
 def set_step(s: Record, step_s: float) -> None:
     s.step_s = step_s
     s.slow_lag = max(2, round(SLOW_LAG_S / step_s))
 
 
-@lean_kernel
+@inner_kernel
 def _towards(level: float, value: float, weight: float) -> float:
     """Move a running level towards a value, by a bounded ratio, so that saccades hardly count."""
     value = max(value, 0.25 * NOISE_FLOOR_DEG)
@@ -42,7 +42,7 @@ def _towards(level: float, value: float, weight: float) -> float:
     return level * (1.0 + pull) / (1.0 - pull)
 
 
-@lean_kernel
+@inner_kernel
 def append(s: Record, track: Floats, u: float, v: float, measured: bool) -> None:
     """Add a slot. Only `measured` ones, as opposed to those that fill a gap, inform the noise level."""
     s.newest += 1
@@ -73,7 +73,7 @@ def append(s: Record, track: Floats, u: float, v: float, measured: bool) -> None
     s.noise_slow = _towards(s.noise_slow, math.sqrt(0.5 * (bend_u**2 + bend_v**2)), weight)
 
 
-@lean_kernel
+@inner_kernel
 def mean_position(s: Record, track: Floats, centre: float, width: float, horizon: int) -> tuple[float, float]:
     """The mean over `width` slots around a fractional slot, seeing none past `horizon`. A width of one interpolates."""
     high = min(max(centre + 0.5 * width - 0.5, s.oldest), horizon)
@@ -86,18 +86,18 @@ def mean_position(s: Record, track: Floats, centre: float, width: float, horizon
     return u / (high - low), v / (high - low)
 
 
-@lean_kernel
+@inner_kernel
 def distance(track: Floats, first: int, last: int) -> float:
     a, b = first & MASK, last & MASK
     return math.sqrt((track[b, U] - track[a, U]) ** 2 + (track[b, V] - track[a, V]) ** 2)
 
 
-@lean_kernel
+@inner_kernel
 def slots_in(s: Record, duration_s: float) -> int:
     return max(1, int(duration_s / s.step_s + 0.5))
 
 
-@lean_kernel
+@inner_kernel
 def is_leap(s: Record, track: Floats, slot: int) -> bool:
     """Whether the step into a slot is a plain jump to a new place, as from a mouse or a test: no eye moves so."""
     before = max(slot - 1, s.oldest)

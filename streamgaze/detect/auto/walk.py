@@ -3,7 +3,7 @@
 import math
 
 from streamgaze import ring as rows
-from streamgaze.compiled import Floats, Record, lean_kernel
+from streamgaze.compiled import Floats, Record, inner_kernel, lean_kernel
 from streamgaze.detect.auto.alarms import cancel_alarm, watch
 from streamgaze.detect.auto.features import look_ahead
 from streamgaze.detect.auto.lids import is_calm, pupil_share
@@ -29,7 +29,7 @@ _MAX_FILL = MASK // 4
 _MAX_RECOVERY_S = 0.25
 
 
-@lean_kernel
+@inner_kernel
 def _gather(s: Record, row: Floats) -> bool:
     """Take a valid row. True when it completes a slot."""
     if row[rows.PERIOD] != s.period:
@@ -49,14 +49,14 @@ def _gather(s: Record, row: Floats) -> bool:
     return bool(s.last_t - s.slot_t > (s.slot_rows - 1.5) * s.period)
 
 
-@lean_kernel
+@inner_kernel
 def _spill(s: Record, track: Floats) -> None:
     """Rows too few for a slot of their own, before a gap or the end, lengthen the last slot."""
     if s.slot_count:
         track[s.newest & MASK, T_LAST], s.slot_count = s.last_t, 0
 
 
-@lean_kernel
+@inner_kernel
 def _missing_slots(s: Record, track: Floats, row: Floats) -> int:
     """How many slots lie between the newest one and this row; -1 if the eye moved too far in them to guess how."""
     last = track[s.newest & MASK]
@@ -69,7 +69,7 @@ def _missing_slots(s: Record, track: Floats, row: Floats) -> int:
     return min(max(int((s.slot_t - last[T_LAST] - s.period) / s.step_s + 0.25), 0), _MAX_FILL)
 
 
-@lean_kernel
+@inner_kernel
 def _add_slot(s: Record, track: Floats, row: Floats, share: float) -> None:
     """Append the rows gathered, or for a `share` under one a slot that far along the way to them."""
     u, v = s.slot_u / s.slot_count, s.slot_v / s.slot_count
@@ -85,7 +85,7 @@ def _add_slot(s: Record, track: Floats, row: Floats, share: float) -> None:
     slot[X], slot[Y], slot[PUPIL], slot[T_FIRST], slot[T_LAST] = x, y, pupil, t_first, t_last
 
 
-@lean_kernel
+@inner_kernel
 def _is_gap(s: Record, track: Floats) -> bool:
     """Whether the rows lost so far cannot be bridged."""
     if s.mode != TRACKING:
@@ -95,7 +95,7 @@ def _is_gap(s: Record, track: Floats) -> bool:
     return bool(s.exceeded and s.lost_s > _BRIDGE_DROPOUTS * s.max_dropout_s + rows.TIME_SLACK)
 
 
-@lean_kernel
+@inner_kernel
 def _give_to_lid(s: Record, track: Floats) -> int:
     """A movement that runs into a gap belongs to the blink. Returns the last slot that does not."""
     if s.phase == MOVING:
@@ -109,14 +109,14 @@ def _give_to_lid(s: Record, track: Floats) -> int:
     return int(last)
 
 
-@lean_kernel
+@inner_kernel
 def _end_blink(s: Record, track: Floats, out: Floats) -> None:
     """End the blink just before the calm. Drop-outs since the gaze came back are no part of it."""
     s.lost_until = s.closed_until
     end_gap(s, out, track[(s.calm - 1) & MASK, T_LAST] if s.calm > s.oldest else s.closed_until)
 
 
-@lean_kernel
+@inner_kernel
 def _recover(s: Record, track: Floats, out: Floats) -> None:
     """A blink lasts until the lid has stopped moving the gaze."""
     if not is_calm(s, track, s.newest):
@@ -129,7 +129,7 @@ def _recover(s: Record, track: Floats, out: Floats) -> None:
         s.mode, s.labelled, s.rested = TRACKING, s.calm - 1, s.calm - 1
 
 
-@lean_kernel
+@inner_kernel
 def _extend(s: Record, track: Floats, out: Floats, row: Floats, missing: int) -> None:
     """Add the slot that a row completes, after any that are missing."""
     if s.mode == BLIND:
@@ -146,7 +146,7 @@ def _extend(s: Record, track: Floats, out: Floats, row: Floats, missing: int) ->
     s.last_x, s.last_y = (row[rows.X], row[rows.Y]) if s.mode == TRACKING else (s.last_x, s.last_y)
 
 
-@lean_kernel
+@inner_kernel
 def _stop(
     s: Record, track: Floats, past: Floats, blocks: Floats, weights: Singles, work: Singles, out: Floats, blink: bool
 ) -> None:
@@ -155,6 +155,7 @@ def _stop(
     if s.mode == TRACKING:
         last = _give_to_lid(s, track) if blink else s.newest
         follow(s, track, past, blocks, weights, work, out, last, True)
+        s.open_pupil = track[max(last, s.oldest) & MASK, PUPIL]
         cancel_alarm(s, out)
         end_rest(s, blocks, weights, work, out, 0.0, 0.0)
         s.gap_t = t = track[(last + 1) & MASK, T_FIRST] if last < s.newest else t
@@ -203,9 +204,9 @@ def walk(
                 continue
             watch(s, track, past, weights, work, out)
             if follow(s, track, past, blocks, weights, work, out, s.newest - look_ahead(s.step_s), False):
-                s.lost_from = s.closed_until = track[(s.newest - 1) & MASK, T_LAST]
+                s.lost_from = s.closed_until = track[s.newest & MASK, T_LAST]
                 _stop(s, track, past, blocks, weights, work, out, True)
-                s.mode, s.calm = RECOVERING, s.newest
+                s.mode, s.oldest, s.calm = RECOVERING, s.newest, s.newest + 1
     if first == stop:
         _spill(s, track)
         s.truncated = not s.gap_id

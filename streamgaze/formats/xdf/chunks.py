@@ -14,7 +14,7 @@ MAGIC = b"XDF:"
 FILE_HEADER, STREAM_HEADER, SAMPLES, CLOCK_OFFSET, BOUNDARY, STREAM_FOOTER = range(1, 7)
 BOUNDARY_MARK = bytes.fromhex("43A546DCCBF5410FB30ED5467383CBE4")
 NUMBER_FORMATS = {"int8": "i1", "int16": "<i2", "int32": "<i4", "int64": "<i8", "float32": "<f4", "double64": "<f8"}
-# A stream of this type lists the CRC-32 of each chunk that follows, which XDF itself has no place for.
+# XDF has no checksums. A stream of this type lists, in its first channel, the CRC-32 of each chunk that follows.
 CHECKSUM_TYPE = "streamgaze.checksums"
 
 OFFSET = struct.Struct("<Idd")
@@ -36,6 +36,7 @@ class Stream:
     rate_hz: float  # as declared; 0 is irregular
     format: str  # "string", or one of NUMBER_FORMATS
     info: ElementTree.Element
+    header: bytes  # the content of its chunk
 
     @cached_property
     def channels(self) -> list[dict[str, str]]:
@@ -75,15 +76,15 @@ def read_length(data: bytes | memoryview, at: int) -> tuple[int, int]:
     return int.from_bytes(data[at + 1 : end], "little"), end
 
 
-def read_xml(content: memoryview) -> ElementTree.Element:
+def read_xml(text: str | bytes) -> ElementTree.Element:
     try:
-        return ElementTree.fromstring(str(content, "utf-8", "replace"))
-    except ElementTree.ParseError as error:
+        return ElementTree.fromstring(text)
+    except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two are bad encodings
         raise Damaged from error
 
 
-def read_stream(content: memoryview) -> Stream:
-    info = read_xml(content[4:])
+def read_stream(content: bytes) -> Stream:
+    info = read_xml(content[4:].decode(errors="replace"))
     name, kind, form = (info.findtext(key, "").strip() for key in ("name", "type", "channel_format"))
     try:
         count, rate = int(info.findtext("channel_count", "")), float(info.findtext("nominal_srate", ""))
@@ -91,7 +92,7 @@ def read_stream(content: memoryview) -> Stream:
         raise Damaged from error
     if count < 0 or not 0 <= rate < math.inf or (form != "string" and form not in NUMBER_FORMATS):
         raise Damaged
-    return Stream(int.from_bytes(content[:4], "little"), name, kind, count, rate, form, info)
+    return Stream(int.from_bytes(content[:4], "little"), name, kind, count, rate, form, info, content)
 
 
 def count_samples(stream: Stream, content: memoryview) -> tuple[int, int]:
@@ -132,7 +133,8 @@ def read_samples(stream: Stream, content: memoryview, last_stamp: float) -> Bloc
 def _walk_numbers(stream: Stream, body: memoryview, count: int) -> tuple[list[int], list[float], NDArray[Any]]:
     """Find the samples that have a stamp; without those stamps, all rows are of one size."""
     size = stream.row.itemsize - 8
-    stamped, stamps, parts = [], [], []
+    stamped, stamps = [], []
+    parts: list[bytes | memoryview] = []
     at = kept = 0
     left = (len(body) - count * size) // 8
     for index in range(count):

@@ -6,6 +6,7 @@ import math
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +27,8 @@ _HEAD_BYTES = 11  # the longest length, and a tag
 class _Window:
     """The bytes from the reading position on. It never seeks, since going back in a gzip file starts afresh."""
 
-    def __init__(self, file: io.BufferedIOBase) -> None:
-        self._file = file
+    def __init__(self, file: io.BufferedIOBase, size: float = math.inf) -> None:
+        self._file, self.size = file, size
         self.data = b""
         self.at = self._before = 0
         self.ended = self.broken_off = False
@@ -89,12 +90,10 @@ class XdfReader:
         self.streams: dict[int, Stream] = {}
         self.counts: Counter[int] = Counter()  # samples of each stream, wanted or not
         self.closed: set[int] = set()  # streams that have a footer
-        self.file_header: bytes | None = None
-        self.headers_altered = False  # they do not match their checksum
         self.cut = False  # the file does not end with a whole chunk
         self.damaged_places = self.skipped_bytes = 0
         self._last_stamps: dict[int, float] = {}
-        self._header_bytes = self._header_crc = 0
+        self._header_bytes = 0
         self._checksums: set[int] | None = None
 
     @property
@@ -111,30 +110,43 @@ class XdfReader:
     def read(self, wanted: Container[int] | None = None) -> Iterator[Stream | Block | ClockOffset]:
         """Headers, clock offsets, and the samples of the `wanted` stream ids (by default all), in the file's order."""
         self._reset()
+        with self._opened() as window:
+            yield from self._items(window, wanted)
+
+    def file_header(self) -> bytes | None:
+        """The XML of the file's header, if that is its first chunk and is sound. Nothing else is read."""
+        with self._opened() as window, suppress(Damaged):
+            tag, start, end = window.head()
+            if tag == chunks.FILE_HEADER and end <= MAX_HEADER_BYTES and window.has(end):
+                xml = window.data[window.at + start : window.at + end]
+                chunks.read_xml(xml)
+                return xml
+        return None
+
+    @contextmanager
+    def _opened(self) -> Iterator[_Window]:
         try:
             with self.path.open("rb") as file:
                 zipped = file.peek(2)[:2] == b"\x1f\x8b"
-                window = _Window(gzip.GzipFile(fileobj=file) if zipped else file)
+                window = _Window(gzip.GzipFile(fileobj=file)) if zipped else _Window(file, self.path.stat().st_size)
                 window.has(len(chunks.MAGIC))
                 if not window.data.startswith(chunks.MAGIC):
                     cause = "holds no data" if chunks.MAGIC.startswith(window.data) else "does not start with 'XDF:'"
                     raise StreamgazeError(f"{self.path} {cause}, so it is not an XDF file; is it the right file?")
                 window.at = len(chunks.MAGIC)
-                yield from self._items(window, math.inf if zipped else self.path.stat().st_size, wanted)
+                yield window
         except (gzip.BadGzipFile, zlib.error) as error:
             raise StreamgazeError(f"cannot unpack {self.path} ({error}); use another copy of it") from error
         except OSError as error:
             raise StreamgazeError(f"cannot read {self.path}: {error.strerror}; check the path") from error
 
-    def _items(
-        self, window: _Window, size: float, wanted: Container[int] | None
-    ) -> Iterator[Stream | Block | ClockOffset]:
+    def _items(self, window: _Window, wanted: Container[int] | None) -> Iterator[Stream | Block | ClockOffset]:
         while window.has(1):
             whole = 0
             try:
                 tag, start, end = window.head()
                 if end > MAX_CHUNK_BYTES:
-                    if tag == chunks.SAMPLES and window.position + end <= size:
+                    if tag == chunks.SAMPLES and window.position + end <= window.size:
                         self._refuse(f"a chunk of {end >> 20} MB", f"{MAX_CHUNK_BYTES >> 20} MB")
                     raise Damaged
                 if not window.has(end):
@@ -185,7 +197,7 @@ class XdfReader:
             self.closed.add(stream.id)
             return None
         if tag == chunks.SAMPLES and stream.type == chunks.CHECKSUM_TYPE:
-            self._checksums = set(chunks.read_samples(stream, content, 0.0).values.ravel().tolist())
+            self._checksums = set(chunks.read_samples(stream, content, 0.0).values[:, :1].ravel().tolist())
         elif self._checksums is not None and zlib.crc32(content) not in self._checksums:
             raise Damaged
         if tag == chunks.SAMPLES:
@@ -200,17 +212,13 @@ class XdfReader:
             self._refuse(f"{self._header_bytes + len(content)} bytes of headers", f"{MAX_HEADER_BYTES >> 20} MB")
         self._header_bytes += len(content)
         if tag == chunks.FILE_HEADER:
-            chunks.read_xml(content)
-            self.file_header = self.file_header or content.tobytes()
+            chunks.read_xml(content.tobytes())
             return None
-        stream = chunks.read_stream(content)
+        stream = chunks.read_stream(content.tobytes())
         if stream.channel_count > MAX_CHANNELS:
             self._refuse(f"a stream of {stream.channel_count} channels", str(MAX_CHANNELS))
         if stream.id in self.streams:
             raise Damaged
-        if stream.type == chunks.CHECKSUM_TYPE:
-            self.headers_altered = stream.info.findtext("desc/headers") != str(self._header_crc)
-        self._header_crc = zlib.crc32(content, self._header_crc)
         self.streams[stream.id], self._last_stamps[stream.id] = stream, 0.0
         return stream
 

@@ -1,13 +1,12 @@
 """Turning streams and samples into the bytes of an XDF file. The caller does the writing."""
 
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from streamgaze.formats.xdf import chunks
 from streamgaze.formats.xdf.chunks import Stream
@@ -60,7 +59,7 @@ def make_stream(
     # Without this, pyxdf spreads the samples evenly over any short gap.
     desc = {"channels": {"channel": list(channels)}, "synchronization": {"can_drop_samples": "true"}, **desc}
     info = _element("info", {**fields, "channel_format": format, "desc": desc})
-    return Stream(id, name, type, len(channels), rate_hz, format, info)
+    return chunks.read_stream(id.to_bytes(4, "little") + _xml(info))
 
 
 def file_header(**fields: Any) -> Piece:
@@ -69,7 +68,7 @@ def file_header(**fields: Any) -> Piece:
 
 
 def stream_header(stream: Stream) -> Piece:
-    return _of(stream, chunks.STREAM_HEADER, _xml(stream.info))
+    return Piece(chunks.STREAM_HEADER, stream.header)
 
 
 def samples(stream: Stream, stamps: ArrayLike, values: Any) -> Piece:
@@ -97,12 +96,17 @@ def stream_footer(stream: Stream, first_stamp: float, last_stamp: float, count: 
     return _of(stream, chunks.STREAM_FOOTER, _xml(_element("info", fields)))
 
 
-def checksum_stream(id: int, others: Sequence[Stream]) -> Stream:
-    """The stream that guards a file. Its header follows those of the `others`, and guards them too."""
-    crc = zlib.crc32(b"".join(stream_header(stream).content for stream in others))
-    return make_stream(id, chunks.CHECKSUM_TYPE, chunks.CHECKSUM_TYPE, [{"label": "crc32"}], 0, "int64", headers=crc)
+class Footers:
+    """Keeps count of what has been written to each stream, to end the file with."""
 
+    def __init__(self) -> None:
+        self._totals: dict[Stream, tuple[float, float, int]] = {}
 
-def checksums(stream: Stream, t: float, pieces: Sequence[Piece]) -> Piece:
-    """The chunk that vouches for `pieces`. It goes before them, so that each is checked even in a cut file."""
-    return samples(stream, [t] * len(pieces), [[zlib.crc32(piece.content)] for piece in pieces])
+    def add(self, stream: Stream, stamps: Sequence[float] | NDArray[np.float64] = ()) -> None:
+        first, last, count = self._totals.get(stream, (0.0, 0.0, 0))
+        if len(stamps):
+            first, last = first if count else float(stamps[0]), float(stamps[-1])
+        self._totals[stream] = first, last, count + len(stamps)
+
+    def __bytes__(self) -> bytes:
+        return b"".join(bytes(stream_footer(stream, *totals)) for stream, totals in self._totals.items())

@@ -1,0 +1,46 @@
+"""`streamgaze export`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from streamgaze.cli.options import with_settings
+from streamgaze.errors import StreamgazeError
+
+
+@with_settings
+def export(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="A gaze file, or the files of one run.")],
+    out: Annotated[Path, typer.Option(metavar="OUT.csv|FOLDER", help="For BIDS, the data set's folder.")],
+    settings: dict[str, Any],
+    form: Annotated[Literal["csv", "bids"], typer.Option("--format", help="What to write.")] = "csv",
+    subject: Annotated[str, typer.Option(metavar="LABEL", help="The participant, for BIDS.")] = "01",
+    task: Annotated[str, typer.Option(metavar="LABEL", help="The task, for BIDS.")] = "gaze",
+    session: Annotated[str | None, typer.Option(metavar="LABEL", help="The session, for BIDS.")] = None,
+    run: Annotated[str | None, typer.Option(metavar="NUMBER", help="The run, for BIDS.")] = None,
+) -> None:
+    """Write samples, eye movements and markers as CSV or as BIDS eye tracking."""
+    from streamgaze.config import make_config
+    from streamgaze.formats.export.bids import Entities, export_bids
+    from streamgaze.formats.export.csv import export_csv
+    from streamgaze.recording import join_runs, open_run
+
+    runs = join_runs(part for path in files for part in (sorted(path.glob("*.xdf")) if path.is_dir() else [path]))
+    if len(runs) != 1:
+        raise StreamgazeError(f"these are {len(runs)} recordings; give one file, or the consecutive files of one run")
+    recording = open_run(runs[0], make_config(settings))
+    config = make_config(recording.settings, settings)
+    if form == "csv":
+        written = export_csv(recording, config, out)
+    else:
+        written = export_bids(recording, config, out, Entities(subject, task, session, run))
+    for note in recording.notes:
+        print(f"note: {note}", file=sys.stderr)
+    for path in written:
+        print(f"wrote {path}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)

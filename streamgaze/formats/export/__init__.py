@@ -1,0 +1,1 @@
+"""Gaze and its events, written for other programs."""

@@ -1,0 +1,30 @@
+"""What the exported tables share."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from streamgaze.events import Event
+from streamgaze.events.movements import End
+from streamgaze.events.session import MarkerEvent
+
+BLOCK_ROWS = 65_536  # samples written at a time
+
+_FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
+
+
+def as_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+    text = text.encode(errors="replace").decode()
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def event_rows(events: Iterable[Event]) -> list[dict[str, Any]]:
+    """A row for each finished eye movement and each marker; other events have none."""
+    rows = []
+    for event in events:
+        if isinstance(event, End):
+            rows.append(event.to_dict() | {"type": event.type.partition(".")[0], "duration": event.duration})
+        elif isinstance(event, MarkerEvent):
+            rows.append({"type": "marker", "t_start": event.t, "duration": 0.0, "text": as_text(event.text)})
+    return rows

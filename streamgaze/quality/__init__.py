@@ -1,0 +1,1 @@
+"""Data quality once a second, and alerts when it goes bad."""

@@ -1,0 +1,211 @@
+"""The recorder: a bounded queue that the live loop appends to, and a thread that empties it onto the disk."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from streamgaze.clock import now
+from streamgaze.config import Config
+from streamgaze.events import Event
+from streamgaze.events.session import Alert
+from streamgaze.inputs import Input
+from streamgaze.recording.encoder import Batch, Device
+from streamgaze.recording.writing import MB, Writing
+from streamgaze.source import Chunk, Source
+
+DRAIN_EVERY_S = 0.1
+SLOW_S = 2.0  # a write or a sync that takes this long raises an alert
+CLOSE_PATIENCE_S = 20.0  # without any progress
+
+_OBJECT_BYTES = 500  # roughly what a queued chunk or event takes, apart from its arrays
+_BATCH_SAMPLES = 16_384
+_FLAT_OUT_BYTES = 2 * MB
+_RATE_SAMPLES = 8
+
+# A number stands for that many samples that there was no room for.
+_Entry = Chunk | tuple[Event, ...] | Device | int
+
+
+class Recorder:
+    """`chunk` and `events` never wait for the disk. They must be called from one thread."""
+
+    def __init__(
+        self, path: Path, config: Config, source: Source, samples_before: int = 0, context: Sequence[Input] = ()
+    ) -> None:
+        """A path that ends in .xdf is one file, and any other a folder of them.
+
+        When recording starts in mid-run, `context` holds the inputs that are in force.
+        """
+        self._writing = Writing(Path(path), config, source.name, samples_before, tuple(context))
+        self._source, self._started = source, now()
+        self._queue: deque[_Entry] = deque()
+        self._device = self._batch_device = Device(source.raw_stream, source.clock_offset_s)
+        self._next_sample = samples_before
+        # Bytes ever queued and bytes ever written: with one thread to each, they need no lock.
+        self._queued = self._taken = 0
+        self._buffer = config.record.buffer_mb * MB
+        # A file that is played flat out can wait for the disk, and would otherwise outrun it.
+        self._can_wait = not source.can_stall and config.source.speed == math.inf
+        self._limit = min(_FLAT_OUT_BYTES, self._buffer) if self._can_wait else self._buffer
+        self._offered = self._dropped = self._gap = 0
+        self._lost = False
+        self._wake, self._drained = threading.Event(), threading.Event()
+        self._busy_since: float | None = None
+        self._longest_s = 0.0
+        self._failure: str | None = None
+        self._raised: dict[str, str] = {}
+        self._thread = threading.Thread(target=self._run, name="streamgaze-recorder", daemon=True)
+        self._thread.start()
+
+    def chunk(self, chunk: Chunk) -> None:
+        """Take a chunk just before the pipeline does."""
+        samples, raw, size = chunk.samples, chunk.raw, _OBJECT_BYTES
+        if samples is not None:
+            self._offered += len(samples.data)
+            size += samples.data.nbytes
+        elif raw is None and not chunk.inputs:
+            return
+        if self._queued - self._taken > self._limit and self._is_full():
+            return self._drop(chunk)
+        if self._gap:
+            self._queue.append(self._gap)
+            self._gap = 0
+        if raw is not None:
+            size += raw.nbytes
+            source, device = self._source, self._device
+            if source.raw_stream is not device.stream or source.clock_offset_s != device.offset_s:
+                self._device = Device(source.raw_stream, source.clock_offset_s)
+                self._queue.append(self._device)
+        self._queue.append(chunk)
+        self._queued += size
+
+    def events(self, events: Sequence[Event]) -> None:
+        """Take published events."""
+        if not events:
+            return
+        if self._queued - self._taken > self._buffer:
+            self._lost = True
+        else:
+            self._queue.append(tuple(events))
+            self._queued += _OBJECT_BYTES * len(events)
+
+    def _is_full(self) -> bool:
+        if self._can_wait and not self._failure and not self._writing.problems.keys() - {"low"}:
+            self._drained.clear()
+            self._wake.set()
+            self._drained.wait(SLOW_S)
+        return self._queued - self._taken > self._buffer
+
+    def _drop(self, chunk: Chunk) -> None:
+        """Markers and commands are small and steer all that follows, so they have room to spare."""
+        self._lost = True
+        if chunk.inputs and self._queued - self._taken < 1.5 * self._buffer:
+            self._queue.extend((self._gap, Chunk(inputs=chunk.inputs)))
+            self._gap = 0
+            self._queued += _OBJECT_BYTES * len(chunk.inputs)
+        if chunk.samples is not None:
+            self._gap += len(chunk.samples)
+            self._dropped += len(chunk.samples)
+
+    def alerts(self) -> list[Alert]:
+        """The alerts that have begun or cleared since the last call."""
+        problems = {f"disk_{name}": text for name, text in self._writing.problems.items()}
+        since, file = self._busy_since, self._writing.file
+        wait_s = max(self._longest_s, 0.0 if since is None else now() - since, file.sync_wait_s)
+        self._longest_s = 0.0
+        if self._failure:
+            problems["recorder"] = self._failure
+        elif wait_s > SLOW_S and not {"disk_full", "disk_error"} & (problems.keys() | self._raised.keys()):
+            problems["disk_slow"] = (
+                f"the disk is {wait_s:.0f} s behind with {file.path}, which a crash would lose; "
+                "stop other programs that use it, or record to a faster one"
+            )
+        cleared = f"recording to {file.path} is in order again; {self._dropped} samples have been lost"
+        changes = [(name, False, cleared) for name in self._raised if name not in problems]
+        changes += [(name, True, text) for name, text in problems.items() if name not in self._raised]
+        self._raised, t = problems, now()
+        return [
+            Alert(t, t, name, active, text, "warn" if name in ("disk_low", "disk_slow") else "bad", system=True)
+            for name, active, text in changes
+        ]
+
+    def status(self) -> dict[str, Any]:
+        """`bytes` and `samples` have been written, to all files together."""
+        writing = self._writing
+        return {
+            "file": str(writing.file.path),
+            "seconds": now() - self._started,
+            "bytes": writing.size,
+            "samples": writing.samples,
+            "dropped": self._dropped,
+        }
+
+    def close(self) -> bool:
+        """Write what is left and wait for the disk. False if anything was lost."""
+        self._writing.give_up.set()
+        self._wake.set()
+        size = -1
+        while self._thread.is_alive() and size != self._writing.size:
+            size = self._writing.size
+            self._thread.join(CLOSE_PATIENCE_S)
+        self._dropped = self._offered - self._writing.samples
+        return not (self._lost or self._dropped or self._writing.harmed or self._thread.is_alive())
+
+    def _run(self) -> None:
+        complete, patience = False, 2
+        try:
+            while not complete:
+                self._wake.wait(DRAIN_EVERY_S)
+                self._wake.clear()
+                last = self._writing.give_up.is_set()
+                # The first samples give the stream its nominal rate, so a very few wait briefly for more.
+                if patience and not last and 0 < self._offered < _RATE_SAMPLES:
+                    patience -= 1
+                else:
+                    self._drain()
+                complete = last
+        except OSError:
+            self._lost = True  # closed while the disk was refusing, which has an alert already
+        except Exception as error:
+            self._lost = True
+            self._failure = f"the recorder has stopped ({error!r}); start a new recording, and report this"
+        finally:
+            self._writing.close(complete)
+
+    def _drain(self) -> None:
+        started = self._busy_since = now()
+        queued = self._queued
+        for batch in self._batches(len(self._queue)):
+            self._writing.write(batch)
+        self._writing.tend()
+        self._taken, self._busy_since = queued, None
+        self._longest_s = max(self._longest_s, now() - started)
+        self._drained.set()
+
+    def _batches(self, count: int) -> Iterator[Batch]:
+        """The next `count` entries, in as few batches as they fit."""
+        batch = Batch(self._next_sample, self._batch_device)
+        for _ in range(count):
+            entry = self._queue.popleft()
+            if isinstance(entry, Chunk):
+                ends = batch.count >= _BATCH_SAMPLES or not batch.fits(entry)
+            elif isinstance(entry, Device):
+                ends, self._batch_device = not entry.continues(batch.device), entry
+            elif isinstance(entry, int):
+                ends = True
+                self._next_sample += entry
+            else:
+                batch.events += entry
+                continue
+            if ends:
+                if batch:
+                    yield batch
+                batch = Batch(self._next_sample)
+            batch.device = self._batch_device
+            if isinstance(entry, Chunk):
+                self._next_sample += batch.add(entry)
+        if batch:
+            yield batch

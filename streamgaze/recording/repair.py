@@ -1,0 +1,46 @@
+"""A sound copy of a cut or damaged XDF file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from streamgaze.errors import StreamgazeError
+from streamgaze.formats.export.files import NewFiles
+from streamgaze.formats.xdf import Block, Stream, XdfReader, chunks, writer
+from streamgaze.recording.layout import DamagedHeader, read_header
+
+
+@dataclass
+class Repaired:
+    samples: list[tuple[str, int]]  # each stream's name, and how many it has
+    notes: list[str]
+
+
+def repair(path: Path, out: Path) -> Repaired:
+    """Copy every whole, sound chunk of any program's file, and end each stream with a true footer."""
+    if out.suffix.lower() in (".gz", ".xdfz"):
+        raise StreamgazeError(f"the copy is not compressed, so {out} would mislead; give a name that ends in .xdf")
+    reader, footers, notes = XdfReader(path, salvage=True), writer.Footers(), []
+    xml = reader.file_header()
+    try:
+        read_header(path)
+    except DamagedHeader:
+        xml = None
+        notes.append("the stored settings were damaged and have been left out")
+    except StreamgazeError:
+        pass  # a format that this version cannot replay is still XDF
+    with NewFiles() as files:
+        file = files.create(out)
+        file.write(chunks.MAGIC + bytes(writer.Piece(chunks.FILE_HEADER, xml) if xml else writer.file_header()))
+        for item in reader.read():
+            if isinstance(item, Stream):
+                footers.add(item)
+                file.write(bytes(writer.stream_header(item)))
+            elif isinstance(item, Block):
+                footers.add(item.stream, item.stamps)
+                if item.stream.type == chunks.CHECKSUM_TYPE:
+                    file.write(bytes(writer.BOUNDARY))
+                file.write(bytes(writer.samples(*item)))
+            else:
+                file.write(bytes(writer.clock_offset(*item)))
+        file.write(bytes(footers))
+    return Repaired([(stream.name, reader.counts[id]) for id, stream in reader.streams.items()], notes + reader.notes)

@@ -2,25 +2,51 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from streamgaze.errors import StreamgazeError
+from streamgaze.formats.text import first_bytes
 from streamgaze.loading import load
 
 if TYPE_CHECKING:
     from streamgaze.config import Config
     from streamgaze.source import Recording
 
+_NOT_TEXT = {
+    b"SR_RESEARCH": "is an EyeLink EDF file; convert it to .asc with SR Research's edf2asc",
+    b"PK\x03\x04": "is a spreadsheet or a zip archive; save the table as CSV, or unpack it",
+    b"\xff\xfe": "is UTF-16 text; save it as UTF-8",
+    b"\xfe\xff": "is UTF-16 text; save it as UTF-8",
+}
+_EYELINK = re.compile(rb"^(\*\* (CONVERTED FROM|TYPE: EDF)|(MSG|START)\t *\d)", re.MULTILINE)
+
 
 def open_file(path: Path, config: Config) -> Recording:
-    """Recognise a file, gzipped or not, by its content."""
-    from streamgaze.formats.text import first_bytes
-
+    """Recognise a file, gzipped or not, and open it with its reader."""
     path = Path(path)
-    if first_bytes(path).startswith(b"XDF:"):
-        own: Recording | None = load("streamgaze.recording:open_own_recording")(path, config)
-        recording: Recording = own or load("streamgaze.formats.xdf_gaze:open_xdf")(path, config)
-        return recording
-    from streamgaze.formats.table import open_table
+    head = first_bytes(path)
+    name = path.name.lower().removesuffix(".gz")
+    recording: Recording | None
+    if head.startswith(b"XDF:"):
+        recording = load("streamgaze.recording:open_own_recording")(path, config)
+        return recording or load("streamgaze.formats.xdf_gaze:open_xdf")(path, config)
+    if not head:
+        raise StreamgazeError(f"{path} is empty; export or copy it again")
+    for start, problem in _NOT_TEXT.items():
+        if head.startswith(start):
+            raise StreamgazeError(f"{path} {problem}")
+    if name.endswith(".xdf") or head.count(0) > len(head) // 100 + 1:
+        raise StreamgazeError(f"{path} is not in a known format; give an XDF file, an EyeLink .asc file or a table")
+    if _EYELINK.search(head) or (name.endswith(".asc") and not config.table.columns):
+        from streamgaze.formats.eyelink import open_asc
+
+        return open_asc(path, config)
+    if name.endswith(("_physio.tsv", "_physio.json")):
+        from streamgaze.formats.bids import open_bids
+
+        return open_bids(path, config)
+    from streamgaze.formats.tables import open_table
 
     return open_table(path, config)

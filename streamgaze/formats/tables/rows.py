@@ -1,0 +1,139 @@
+"""A table's rows, sorted into samples and markers, with times in seconds and positions still as they were written."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from streamgaze.compiled import Floats
+from streamgaze.config.table import EYES
+from streamgaze.errors import StreamgazeError
+from streamgaze.formats.tables.cells import LINE, Cells
+from streamgaze.formats.tables.header import Match
+from streamgaze.formats.tables.units import SECONDS, time_unit
+from streamgaze.formats.text import bad_line, shown
+from streamgaze.inputs import Marker
+
+_TEXTS = ("marker", "marker_value", "kind", "recording", "repeated", *(eye + "valid" for eye in EYES))
+_TRUE = ("1", "true", "valid", "yes")
+_MAX_S = 1e12
+
+
+class Part(NamedTuple):
+    """Some samples, as a column for each role; a `valid` or `repeated` column is 1 or 0."""
+
+    columns: dict[str, Floats]
+    markers: list[Marker]
+
+
+class Rows:
+    def __init__(self, match: Match) -> None:
+        self.notes: list[str] = []
+        self._table, self._layout, self._roles, _ = match
+        self._settings = settings = match.layout.table
+        self._texts = {role: at for role, at in match.columns.items() if role in _TEXTS}
+        self._numbers = {role: at for role, at in match.columns.items() if role not in _TEXTS}
+        self._cells = Cells(match.table, self._numbers, self._texts, self.notes, match.layout.ragged)
+        self._unit_s = 1.0 if settings.time_format else SECONDS[time_unit(match)]
+        self._recording: str | None = None
+        self._last_marker: str | None = None
+        self._first_shift = self._shift = math.nan
+        self._warned = False
+
+    def __iter__(self) -> Iterator[Part]:
+        for frame in self._cells:
+            self._check_recording(frame)
+            t = self._times(frame)
+            sample = np.ones(len(frame), bool)
+            if "kind" in self._roles:
+                sample = _among(frame["kind"], self._layout.sample_kinds)
+            if "tracker_us" in self._roles:
+                t = self._refined(t, self._cells.numbers(frame, "tracker_us") / 1e6, sample)
+            timed = np.abs(t) < _MAX_S
+            self._note_untimed(frame, sample & ~timed)
+            markers = self._markers(frame, t, sample, timed)
+            sample &= timed
+            if not sample.all():
+                frame, t = frame.filter(sample), t[sample]
+            columns = {role: self._cells.numbers(frame, role) for role in self._numbers if role != "t"} | {"t": t}
+            for role in self._texts:
+                if role.endswith("valid"):
+                    columns[role] = _among(frame[role], self._settings.valid or _TRUE).astype(float)
+                elif role == "repeated":
+                    columns[role] = _among(frame[role], _TRUE).astype(float)
+            yield Part(columns, markers)
+
+    def _times(self, frame: pl.DataFrame) -> Floats:
+        form = self._settings.time_format
+        if not form:
+            # Dividing keeps whole milliseconds as near to their decimal value as they can be.
+            return self._cells.numbers(frame, "t") / round(1 / self._unit_s)
+        text = frame["t"].str.strip_chars().replace("", None)
+        try:
+            dates = text.str.to_datetime(form, time_unit="us", strict=False)
+        except pl.exceptions.PolarsError as error:
+            raise StreamgazeError(
+                f"table.time_format {form!r} is unusable; write it like '%Y-%m-%d %H:%M:%S%.f'"
+            ) from error
+        for row in (dates.is_null() & text.is_not_null()).arg_true()[:1]:
+            problem = f"the time {shown(text[row])} is not of the form {form}; pass --set table.time_format=FORMAT"
+            raise bad_line(self._table.path, frame[LINE][row], problem)
+        return dates.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+
+    def _refined(self, t: Floats, tracker: Floats, sample: np.ndarray) -> Floats:
+        """Every row on the tracker's finer clock, which is shifted to agree with the table's at the first sample."""
+        shifts = pl.Series(np.r_[self._shift, np.where(sample, t - tracker, np.nan)]).fill_nan(None)
+        known = shifts.drop_nulls()
+        if not len(known):
+            return t
+        self._first_shift = known[0] if math.isnan(self._first_shift) else self._first_shift
+        self._shift = known[-1]
+        refined: Floats = t - shifts.forward_fill().fill_null(self._first_shift).to_numpy()[1:] + self._first_shift
+        return refined
+
+    def _markers(self, frame: pl.DataFrame, t: Floats, sample: np.ndarray, timed: np.ndarray) -> list[Marker]:
+        """An event's own row is always a marker; a label that runs down the samples is one where it changes."""
+        if "marker" not in self._roles or not len(frame):
+            return []
+        text = frame["marker"]
+        before = text.shift(1, fill_value=self._last_marker)
+        self._last_marker = text[-1]
+        chosen = timed & text.is_not_null().to_numpy() & (~sample | text.ne_missing(before).to_numpy())
+        if self._layout.marker_prefix and "marker" not in self._settings.columns:
+            chosen &= ~sample  # the text stands in place of the numbers
+        rows = np.flatnonzero(chosen)
+        values = frame["marker_value"].gather(rows) if "marker_value" in self._roles else [None] * len(rows)
+        return [
+            Marker(stamp, f"{name.removeprefix(self._layout.marker_prefix)} {value or ''}".strip())
+            for stamp, name, value in zip(t[rows].tolist(), text.gather(rows), values, strict=True)
+        ]
+
+    def _note_untimed(self, frame: pl.DataFrame, untimed: np.ndarray) -> None:
+        if untimed.any() and not self._warned:
+            filled = frame.filter(untimed).filter(pl.any_horizontal(pl.exclude(LINE).str.contains(r"\S")))
+            if len(filled):
+                self._warned = True
+                self.notes.append(f"rows without a time were left out; the first is line {filled[LINE][0]}")
+
+    def _check_recording(self, frame: pl.DataFrame) -> None:
+        if "recording" in self._roles and len(names := frame["recording"].drop_nulls()):
+            self._recording = self._recording or names[0]
+            for row in (frame["recording"] != self._recording).arg_true()[:1]:
+                problem = f"a second recording, {shown(frame['recording'][row])}, begins; export one file for each"
+                raise bad_line(self._table.path, frame[LINE][row], problem)
+
+
+def _among(text: pl.Series, values: tuple[str, ...]) -> np.ndarray:
+    """Whether each text is one of the values, in any letter case and with any zeros after a decimal mark."""
+    wanted = {_plain(value) for value in values}
+    fitting = [value for value in text.drop_nulls().unique() if _plain(value) in wanted]
+    return text.is_in(fitting).fill_null(False).to_numpy(writable=True)
+
+
+def _plain(text: str) -> str:
+    if re.fullmatch(r"-?[0-9]+([.,][0-9]*)?([eE][-+]?[0-9]+)?", text):
+        return repr(float(text.replace(",", ".")))
+    return text.casefold()

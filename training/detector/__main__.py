@@ -12,16 +12,9 @@ from streamgaze.detect.auto import network
 from training.detector import flights, movement, stretches
 from training.detector.fitting import fit
 from training.detector.recordings import Recording, read
+from training.detector.split import TRAINING_DOTS, video_files
 
 WEIGHTS = Path(network.__file__).with_name("weights.npz")
-# The figures in docs/detector.md are measured on the others.
-LOOKATPOINT_TRAINING = ("S1", "S5")
-HELD_OUT_EVERY = 3
-
-
-def gazecom_observers(folder: Path, held_out: bool) -> list[str]:
-    observers = sorted({path.name.partition("_")[0] for path in folder.glob("*.csv.gz")})
-    return [name for index, name in enumerate(observers) if (index % HELD_OUT_EVERY == 0) == held_out]
 
 
 def train(name: str, lookatpoint: list[Recording], gazecom: list[Recording]) -> list[np.ndarray]:
@@ -41,12 +34,8 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=network.NAMES, help="keep the other networks as they are")
     arguments = parser.parse_args()
     folder = arguments.folder
-    lookatpoint = [read(folder / "lookatpoint" / f"{name}.csv.gz", "label_RZ") for name in LOOKATPOINT_TRAINING]
-    gazecom = [
-        read(path, "label_final")
-        for observer in gazecom_observers(folder / "gazecom", held_out=False)
-        for path in sorted((folder / "gazecom").glob(f"{observer}_*.csv.gz"))
-    ]
+    lookatpoint = [read(folder / name, "label_RZ") for name in TRAINING_DOTS]
+    gazecom = [read(path, "label_final") for path in video_files(folder, held_out=False)]
     arrays = dict(np.load(WEIGHTS)) if arguments.only else {}
     for name in arguments.only or network.NAMES:
         arrays |= {f"{name}_{index}": layer for index, layer in enumerate(train(name, lookatpoint, gazecom))}

@@ -1,0 +1,156 @@
+"""How well `auto` agrees with human coders and with EyeLink's parser, beside `idt`. No figure depends on the load."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import streamgaze as sg
+from benchmarks.common import DATA, Row, report
+from streamgaze.config import make_config
+from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, Labelled, Tally
+from streamgaze.events import Event
+from streamgaze.formats import open_file
+from training.detector.split import HELD_OUT_DOTS, video_files
+
+GAZE = DATA / "gaze"
+_CODERS = ("label_RA", "label_RZ", "label_final", "label_MN")
+
+# Figure: floor and aim. Where the aim is the smaller, less is better.
+LUND_GOALS = {
+    "kappa_saccade": (0.86, 0.90),
+    "kappa_pso": (0.65, 0.76),
+    "kappa_fixation": (0.58, 0.73),
+    "kappa_pursuit": (0.58, 0.73),
+    "saccade_f1": (0.94, 0.97),
+    "kappa_blink": (0.82, 0.90),
+    "false_saccades_per_blink": (0.3, 0.1),
+    "alarm_recall": (0.945, 0.97),
+    "alarm_delay_ms": (5.0, 3.5),
+    "alarms_spurious_per_min": (14, 7),
+    "landing_error": (0.15, 0.09),
+}
+# Rate, noise in degrees, and the share of time lost in bursts of about 40 ms.
+DEGRADED = {"headset": (30, 0.1, 0), "webcam": (30, 1.0, 0.05), "remote": (60, 0.3, 0.1), "infant": (100, 0.3, 0.2)}
+
+
+@dataclass(frozen=True)
+class Coded(Labelled):
+    pupil: np.ndarray | None = None
+
+
+def read(path: Path) -> Coded:
+    table = pl.read_csv(path, infer_schema=False)
+    labels = table[next(name for name in _CODERS if name in table.columns)].replace_strict(CLASSES, range(len(CLASSES)))
+    t, x, y, pupil = (
+        table[name].cast(pl.Float64).to_numpy() if name in table.columns else None for name in ("t", "x", "y", "pupil")
+    )
+    return Coded(t, x, y, labels.to_numpy(), pupil=pupil)
+
+
+def detect(recording: Coded, method: str) -> list[Event]:
+    pipeline = sg.Pipeline({"detector": {"method": method}, "stages": []})
+    return pipeline.push(recording.t, recording.x, recording.y, recording.pupil) + pipeline.flush()
+
+
+def score(recordings: list[Coded], method: str = "auto", landing_at: float = 0.5) -> dict[str, float]:
+    tally, fixations = Tally(any(PSO in recording.labels for recording in recordings), landing_at), 0
+    for recording in recordings:
+        events = detect(recording, method)
+        tally.add(recording, events)
+        fixations += sum(event.type == "fixation.end" for event in events)
+    return tally.figures() | {"fixations": fixations}
+
+
+def degrade(recording: Coded, rate_hz: float, noise_deg: float, lost: float, rng: np.random.Generator) -> Coded:
+    kept = np.unique(np.searchsorted(recording.t, np.arange(0, recording.t[-1], 1 / rate_hz)))
+    t = recording.t[kept]
+    x, y = (axis[kept] + rng.normal(0, noise_deg, len(t)) for axis in (recording.x, recording.y))
+    for start in rng.uniform(0, t[-1], rng.poisson(lost * t[-1] / 0.04)):
+        x[(t > start) & (t < start + rng.exponential(0.04))] = np.nan
+    return Coded(t, x, y, recording.labels[kept])
+
+
+def _parsed_saccades(path: Path) -> dict[str, list[tuple[float, float, float]]]:
+    """By eye: start, end and amplitude of the parser's saccades of a degree or more that enclose no blink."""
+    found: dict[str, list[tuple[float, float, float]]] = {}
+    blinked: set[str] = set()
+    for kind, eye, *fields in (line.split() for line in path.read_text().splitlines() if line[1:5] in ("SACC", "BLIN")):
+        if kind == "SSACC":
+            blinked.discard(eye)
+        elif kind == "SBLINK":
+            blinked.add(eye)
+        elif kind == "ESACC" and eye not in blinked and "." not in fields and float(fields[7]) >= 1:
+            saccade = float(fields[0]) / 1000, float(fields[1]) / 1000, float(fields[7])
+            found.setdefault({"L": "left", "R": "right"}[eye], []).append(saccade)
+    return found
+
+
+def against_eyelink(path: Path) -> list[float]:
+    """For each of the parser's saccades, our amplitude over its; NaN if we have none there."""
+    ratios = []
+    for eye, saccades in _parsed_saccades(path).items():
+        settings = {"detector": {"method": "auto"}, "source": {"eye": eye}, "stages": []}
+        recording = open_file(path, make_config(settings))
+        events = sg.Pipeline(make_config(recording.settings, settings)).run(recording.chunks)
+        ours = [event for event in events if event.type == "saccade.end"]
+        for start, end, amplitude in saccades:
+            sizes = [event.amplitude for event in ours if event.t_start <= end and event.t_end >= start]
+            ratios.append(max(sizes, default=np.nan) / amplitude)
+    return ratios
+
+
+def _at_least(what: str, value: float, floor: float) -> Row:
+    return Row(what, f"{value:.3f}", goal=f"at least {floor}", met=value >= floor)
+
+
+def _rows() -> Iterable[Row]:
+    paths = sorted((GAZE / "lund2013").glob("*.csv.gz"))
+    lund, rng = [read(path) for path in paths], np.random.default_rng(0)
+    ours, idt = score(lund), score(lund, "idt")
+    for name, (floor, aim) in LUND_GOALS.items():
+        met = (round(ours[name], 3) - aim) * (aim - floor) >= 0
+        yield Row(f"lund2013 {name}", f"{ours[name]:.3f}", f"idt {idt[name]:.3f}", f"floor {floor}, aim {aim}", met)
+    delay = ours["saccade_end_delay_ms"]
+    yield Row("lund2013 saccade_end_delay_ms", f"{delay:.0f}", goal="at most 40", met=delay <= 40)
+    errors = (f"{score(lund, landing_at=share)['landing_error']:.2f}" for share in (0.25, 0.75, 1))
+    yield Row("lund2013 landing_error after a quarter, three quarters and all of the flight", ", ".join(errors))
+
+    noisy = [replace(r, x=rng.normal(r.x, 0.1), y=rng.normal(r.y, 0.1)) for r in lund]
+    yield _at_least("lund2013 with 0.1 degree of noise, kappa_saccade", score(noisy)["kappa_saccade"], 0.8)
+    videos = score([read(path) for path in video_files(GAZE, held_out=True)])
+    yield _at_least("gazecom, held-out observers, kappa_saccade", videos["kappa_saccade"], 0.81)
+    yield _at_least("gazecom, held-out observers, kappa_pursuit", videos["kappa_pursuit"], 0.45)
+    dots = score([read(GAZE / HELD_OUT_DOTS)])
+    yield _at_least("lookatpoint, held-out participant, kappa_saccade", dots["kappa_saccade"], 0.88)
+
+    images = [recording for path, recording in zip(paths, lund, strict=True) if "_img_" in path.name]
+    coded = sum(np.count_nonzero(np.diff(1 * (image.labels == FIXATION), prepend=0) == 1) for image in images)
+    for name, (rate_hz, noise_deg, lost) in DEGRADED.items():
+        worse = [degrade(image, rate_hz, noise_deg, lost, rng) for image in images]
+        ours, idt = score(worse), score(worse, "idt")
+        text = "{kappa_fixation:.2f}, {kappa_saccade:.2f}, {fixations}".format
+        yield Row(
+            f"lund2013 images as {name} data ({rate_hz} Hz, {noise_deg} degree, {lost:.0%} lost): "
+            f"kappa_fixation, kappa_saccade, fixations of {coded}",
+            text(**ours),
+            f"idt {text(**idt)}",
+            "no worse than idt",
+            all(ours[key] >= idt[key] for key in ("kappa_fixation", "kappa_saccade")),
+        )
+
+    ratios = np.concatenate([against_eyelink(path) for path in sorted((GAZE / "eyelink_asc").glob("*.asc"))])
+    yield _at_least(f"share found of EyeLink's {len(ratios)} saccades", float(np.mean(~np.isnan(ratios))), 0.9)
+    error = np.nanmedian(np.abs(ratios - 1))
+    yield Row("median difference from EyeLink's amplitudes", f"{error:.1%}", goal="within 10%", met=error <= 0.1)
+
+
+if __name__ == "__main__":
+    report(
+        "detector_accuracy",
+        "Agreement of the default detector",
+        "Default settings, scored as by `streamgaze evaluate`. docs/detector.md says what was trained and tuned on what.",
+        list(_rows()),
+    )

@@ -83,8 +83,10 @@ class Decoder:
         s["zero_is_lost"], s["in_world"], s["head_w"] = profile.zero_is_lost, profile.frame == "world", 1.0
         s["time_unit_s"], s["live"] = self._time_unit_s(config), live
         self.restart()
-        # Compile now rather than at the first sample.
-        self.decode(np.empty((0, 1 + stream.channel_count)), 0.0)
+
+    def warm_up(self) -> None:
+        """Compile now rather than at the first sample."""
+        self.decode(np.empty((0, 1 + self._stream.channel_count)), 0.0)
 
     def decode(self, raw: Floats, arrival: float) -> Samples | None:
         """`raw` has rows of the sender's stamp and the channels; `arrival` is when they came, on our clock."""
@@ -151,9 +153,8 @@ class Decoder:
     def _projection(self) -> Projection:
         stream, profile, geometry, s = self._stream, self._profile, self.geometry, self._s
         declared = units_from_metadata(stream, int(self._plan[: rows.REST, rows.X].max()) - 1)
-        # What `simulate` sends is already in degrees: --units and the origin were for the file that it plays.
-        units = declared if stream.markers and declared else geometry.units or profile.units or declared
-        origin = None if stream.markers else geometry.origin or profile.origin
+        units = declared if stream.simulated else geometry.units or profile.units or declared
+        origin = None if stream.simulated else geometry.origin or profile.origin
         if units is None:
             raise StreamgazeError(
                 f"the stream {stream.title} does not say what its gaze is in; pass --units deg, px or norm"

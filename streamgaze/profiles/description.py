@@ -8,6 +8,7 @@ from streamgaze.errors import StreamgazeError
 MAX_CHANNELS = 4096
 # What a sender may say about itself. The rest names code to load and files to write, which only the user may do.
 SENDER_SECTIONS = ("geometry", "cleanup", "detector", "gct")
+SIMULATE_SOURCE = "streamgaze-simulate-"  # how its source id starts
 _CHANNELS_SHOWN = 48
 
 
@@ -30,6 +31,11 @@ class Description:
     @property
     def labels(self) -> list[str]:
         return [channel.get("label", "") for channel in self.channels]
+
+    @property
+    def simulated(self) -> bool:
+        """What `simulate` sends is in degrees, whatever it has been named and whatever file it plays."""
+        return self.source_id.startswith(SIMULATE_SOURCE)
 
     @property
     def title(self) -> str:

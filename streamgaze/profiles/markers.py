@@ -10,6 +10,8 @@ from streamgaze.geometry import projection
 from streamgaze.inputs import Marker, Target
 from streamgaze.profiles.description import Description
 
+EVENTS_SOURCE = "streamgaze-events-"  # how the source id of our own outlet of events starts
+
 _NUMBER = r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)"
 _TARGET = re.compile(rf"target\s+(?:none|{_NUMBER}[\s,]+{_NUMBER}(?:\s+(deg|px|norm))?)", re.IGNORECASE)
 _MAX_DEG = 360.0
@@ -21,20 +23,26 @@ def marker_text(item: Marker | Target) -> str:
     return "target none" if item.x is None or item.y is None else f"target {float(item.x)!r} {float(item.y)!r}"
 
 
+def _target_channels(stream: Description) -> list[int]:
+    labels = [label.lower() for label in stream.labels]
+    found = [labels.index(name) for name in ("target_x", "target_y") if name in labels]
+    return found if stream.numeric and len(found) == 2 else []
+
+
+def holds_markers(stream: Description) -> bool:
+    """Text, occasional codes or targets; but not our own events, which would come back as markers."""
+    coded = stream.type.lower() in ("marker", "markers", "event", "events") and not stream.rate_hz
+    return (coded or not stream.numeric or bool(_target_channels(stream))) and EVENTS_SOURCE not in stream.source_id
+
+
 class MarkerReader:
     def __init__(self, stream: Description, geometry: Geometry) -> None:
-        labels = [label.lower() for label in stream.labels]
-        self._geometry = geometry
-        self._targets = [labels.index(name) for name in ("target_x", "target_y") if name in labels and stream.numeric]
+        self._geometry, self._targets = geometry, _target_channels(stream)
         self._last_target: tuple[float | None, float | None] | None = None
-
-    @property
-    def holds_targets(self) -> bool:
-        return len(self._targets) == 2
 
     def read(self, t: float, values: Sequence[Any]) -> Marker | Target | None:
         """None for a row of a target stream that repeats the one before."""
-        if self.holds_targets:
+        if self._targets:
             x, y = (float(values[channel]) for channel in self._targets)
             target = Target(t, x, y) if abs(x) <= _MAX_DEG and abs(y) <= _MAX_DEG else Target(t)
             before, self._last_target = self._last_target, (target.x, target.y)

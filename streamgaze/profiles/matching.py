@@ -51,8 +51,7 @@ def identify(stream: Description, config: Config) -> tuple[str, Profile] | None:
     if not stream.numeric:
         return None
     found = channels_from_metadata(stream)
-    # What `simulate` sends is in degrees whatever it has been named.
-    if not (found and stream.markers):
+    if not stream.simulated:
         for name, profile in catalogue(config).items():
             if any(_holds(match, stream) for match in profile.match):
                 return name, profile

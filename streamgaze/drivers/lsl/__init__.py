@@ -4,7 +4,7 @@ import msgspec
 
 from streamgaze.clock import now
 from streamgaze.config import Config
-from streamgaze.drivers.lsl.discovery import LOOK_S, Survey
+from streamgaze.drivers.lsl.discovery import LOOK_S, NO_ANSWER, Survey
 from streamgaze.errors import StreamgazeError
 from streamgaze.profiles.description import Description
 from streamgaze.profiles.matching import candidates, catalogue, family, identify, list_streams, only
@@ -43,10 +43,7 @@ def open_lsl(kind: str, argument: str, config: Config) -> Source:
         waited_s = now() - survey.started + _POLL_S
     found = seen[streams.index(only(matches, f"{kind}:"))]
     if not found.answered:
-        raise StreamgazeError(
-            f"the stream {found.stream.title} is announced but does not answer; let TCP ports 16572-16604 through "
-            "its computer's firewall, or restart its sender"
-        )
+        raise StreamgazeError(f"the stream {found.stream.title} is announced, but {NO_ANSWER}")
     if device:
         config = _as_device(found.stream, device, config)
     return LslSource(found, [other for other in seen if other is not found], config)

@@ -13,6 +13,7 @@ from streamgaze.profiles.description import Description, parse_description
 
 # liblsl asks known peers half a second after it has asked everyone, so a shorter look misses them.
 LOOK_S = 0.8
+NO_ANSWER = "it does not answer; let TCP ports 16572-16604 through its computer's firewall, or restart its sender"
 _ANSWER_S = 2.0
 _AT_ONCE = 16
 
@@ -62,18 +63,22 @@ class Survey:
         return sorted((self._known[uid] for uid in present), key=lambda found: (found.stream.name, found.stream.uid))
 
 
+def _quoted(text: str) -> str:
+    """An XPath string, which has no escapes."""
+    return "concat('', '{}')".format(text.replace("'", "', \"'\", '"))
+
+
+def find_called(name: str, enough: int = 1) -> list[Found]:
+    """Look once for the streams that go by a name, and return as soon as there are `enough`."""
+    query = " or ".join(f"{field}={_quoted(name)}" for field in ("name", "concat(name,'@',hostname)", "source_id"))
+    return [ask(info) for info in load_pylsl().resolve_bypred(f"({query})", enough, LOOK_S)]
+
+
 def find_successor(stream: Description, strangers: frozenset[str]) -> Found | None:
     """Look once for a lost stream or its restarted sender. `strangers` ran beside it, and so are someone else's."""
-    pylsl = load_pylsl()
-    # The query rules out strangers, so that its first answer will do. A name with a quote would break it.
-    others = "".join(f" and uid!='{uid}'" for uid in strangers if uid.replace("-", "").isalnum())
-    name = "" if "'" in stream.name else f" and name='{stream.name}'"
-    infos = pylsl.resolve_bypred(f"true(){name}{others}", 1 if name else 0, LOOK_S)
-    heirs = [
-        info
-        for info in infos
-        if (info.name().strip(), info.hostname()) == (stream.name, stream.hostname) and info.uid() not in strangers
-    ]
+    terms = [f"name={_quoted(stream.name)}", f"hostname={_quoted(stream.hostname)}"]
+    terms += [f"uid!={_quoted(uid)}" for uid in strangers]
+    heirs = load_pylsl().resolve_bypred(" and ".join(terms), 1, LOOK_S)
     heirs = [info for info in heirs if info.source_id() == stream.source_id] or heirs
     found = ask(heirs[0]) if len(heirs) == 1 else None
     return found if found and found.answered else None

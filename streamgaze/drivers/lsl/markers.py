@@ -7,7 +7,7 @@ from typing import Any
 
 from streamgaze.clock import now
 from streamgaze.config.core import Geometry
-from streamgaze.drivers.lsl.discovery import LOOK_S, Found, ask
+from streamgaze.drivers.lsl.discovery import Found, find_called
 from streamgaze.drivers.lsl.library import load_pylsl
 from streamgaze.drivers.lsl.link import OPEN_S, clock_offset
 from streamgaze.drivers.lsl.watch import Notice
@@ -16,6 +16,7 @@ from streamgaze.profiles.markers import MarkerReader
 from streamgaze.profiles.matching import is_called
 
 _PULL_S = 0.5
+_REST_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,17 @@ class MarkerInlet(threading.Thread):
         super().__init__(name="lsl-markers", daemon=True)
         self._wanted, self._geometry, self._tell = name, geometry, tell
         self._inlet: Any = None
-        self._missing = False
+        self._missing = self._ambiguous = False
         self._closed = threading.Event()
 
     def close(self) -> None:
         self._closed.set()
 
-    def connect(self, streams: list[Found]) -> None:
-        """Subscribe to the wanted stream, if exactly one of these is it."""
-        matches = [found for found in streams if is_called(found.stream, self._wanted) and found.answered]
+    def connect(self, seen: list[Found]) -> None:
+        """Subscribe to the wanted stream if there is exactly one, looking for it unless it has been seen."""
+        matches = [found for found in seen if is_called(found.stream, self._wanted)]
+        matches = [found for found in matches or find_called(self._wanted, 1 + self._ambiguous) if found.answered]
+        self._ambiguous = len(matches) > 1
         if len(matches) != 1:
             several = "is the name of several streams; pass --markers NAME@HOST or a source id"
             self._announce(True, several if matches else "is not there; still looking for it")
@@ -66,18 +69,14 @@ class MarkerInlet(threading.Thread):
     def run(self) -> None:
         while not self._closed.is_set():
             if self._inlet is None:
-                self.connect(self._look())
+                self._closed.wait(_REST_S)
+                self.connect([])
                 continue
             try:
                 self._listen()
             except RuntimeError:
                 self._announce(True, "is gone; waiting for it to return")
             self._inlet = None
-
-    def _look(self) -> list[Found]:
-        infos = load_pylsl().resolve_streams(LOOK_S)
-        names = ((info, (info.name(), f"{info.name()}@{info.hostname()}", info.source_id())) for info in infos)
-        return [ask(info) for info, called in names if self._wanted in called]
 
     def _listen(self) -> None:
         reader = MarkerReader(self._found.stream, self._geometry)

@@ -14,12 +14,13 @@ from streamgaze.drivers.lsl.library import load_pylsl
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.inputs import Input, Marker, Target
-from streamgaze.profiles.description import SENDER_SECTIONS
-from streamgaze.profiles.markers import marker_text
+from streamgaze.profiles.description import SENDER_SECTIONS, SIMULATE_SOURCE
+from streamgaze.profiles.markers import EVENTS_SOURCE, marker_text
 from streamgaze.samples import COLUMNS, ONE_EYE, Samples
 
 _TYPES = {"x": "ScreenX", "y": "ScreenY", "pupil": "Diameter", "confidence": "Confidence"}
 _LEAD_S = 0.1  # markers leave this far ahead of their time, so that they never lose the race against their sample
+_HEAD_START_S = 0.01
 _LINGER_S = 0.3  # an outlet that is destroyed at once takes its unsent samples with it
 
 
@@ -67,7 +68,7 @@ class GazeOutlet:
 
     def __init__(self, name: str, width: int, rate_hz: float, settings: Settings) -> None:
         self.markers_name = f"{name}_markers"
-        source_id = f"streamgaze-{uuid.uuid4().hex[:8]}"
+        source_id = SIMULATE_SOURCE + uuid.uuid4().hex[:8]
         info = _info(name, "Gaze", _gaze_channels(width), rate_hz, "double64", source_id)
         # Without this, pyxdf moves the stamps around a gap.
         info.desc().append_child("synchronization").append_child_value("can_drop_samples", "true")
@@ -99,7 +100,11 @@ class GazeOutlet:
         if self._heard and not heard and self._target:
             # A reader that joins late learns where the target stands.
             self._markers.push_sample([marker_text(self._target)], max(self._target.t, data[0, 0]))
+        due = bool(self._waiting) and self._waiting[0].t <= data[-1, 0]
         self._send_markers(data[-1, 0] + _LEAD_S)
+        if due:
+            # At the very start there is no lead to be had, so the samples wait instead.
+            time.sleep(_HEAD_START_S)
         if len(data) == 1:
             stamp, *values = data[0].tolist()
             self._gaze.push_sample(values, stamp)
@@ -124,7 +129,7 @@ class EventOutlet:
 
     def __init__(self, name: str) -> None:
         channels = [{"label": "type"}, {"label": "json"}]
-        self._outlet = _outlet(_info(name, "Markers", channels, 0.0, "string", f"streamgaze-events-{name}"))
+        self._outlet = _outlet(_info(name, "Markers", channels, 0.0, "string", EVENTS_SOURCE + name))
         self._encode = msgspec.json.Encoder().encode
 
     def events(self, events: list[Event]) -> None:

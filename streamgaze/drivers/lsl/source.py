@@ -16,6 +16,7 @@ from streamgaze.drivers.lsl.watch import Notice, Offset, Reconnected, Watcher
 from streamgaze.events.session import Alert
 from streamgaze.inputs import Input
 from streamgaze.profiles.decoder import Decoder
+from streamgaze.profiles.markers import holds_markers
 from streamgaze.profiles.timing import FOREIGN_S
 from streamgaze.source import Chunk, Source
 
@@ -32,9 +33,10 @@ class LslSource(Source):
     def __init__(self, found: Found, others: list[Found], config: Config) -> None:
         stream = found.stream
         self._decoder = decoder = Decoder(stream, config, live=True)
+        decoder.warm_up()
         self.name, self.settings, self.raw_stream = f"lsl:{stream.name}", decoder.settings, decoder.raw_stream
         self._link, self._others = Link(found, config.lsl.buffer_s), others
-        # The threads append and `read` pops. The markers' own inlet is what bounds it.
+        # The threads append, and each `read` empties it.
         self._news: deque[Notice | Offset | Reconnected | Heard] = deque()
         self._successor: Reconnected | None = None
         self._active: set[str] = set()
@@ -53,7 +55,7 @@ class LslSource(Source):
         notes = [*decoder.notes, *(f"markers and targets come from {name!r}" for name in names)]
         if self._offset_s is None:
             notes.append(f"{_NO_CORRECTION}, so latency is unknown")
-        unread = [other.stream.name for other in others if other.stream.type.lower() == "markers"]
+        unread = [other.stream.name for other in others if holds_markers(other.stream)]
         if unread and not names:
             notes.append(f"markers are not read; for those of {unread[0]!r}, pass it to --markers")
         self.notes = notes

@@ -22,16 +22,14 @@ def export(
     run: Annotated[str | None, typer.Option(metavar="NUMBER", help="The run, for BIDS.")] = None,
 ) -> None:
     """Write samples, eye movements and markers as CSV or as BIDS eye tracking."""
-    from streamgaze.config import make_config
     from streamgaze.formats.export.bids import Entities, export_bids
     from streamgaze.formats.export.csv import export_csv
-    from streamgaze.recording import join_runs, open_run
+    from streamgaze.offline import find_runs, open_run
 
-    runs = join_runs(part for path in files for part in (sorted(path.glob("*.xdf")) if path.is_dir() else [path]))
+    runs = find_runs(part for path in files for part in (sorted(path.glob("*.xdf")) if path.is_dir() else [path]))
     if len(runs) != 1:
         raise StreamgazeError(f"these are {len(runs)} recordings; give one file, or the consecutive files of one run")
-    recording = open_run(runs[0], make_config(settings))
-    config = make_config(recording.settings, settings)
+    recording, config = open_run(runs[0], settings)
     if form == "csv":
         written = export_csv(recording, config, out)
     else:

@@ -91,7 +91,7 @@ class XdfReader:
         self.counts: Counter[int] = Counter()  # samples of each stream, wanted or not
         self.closed: set[int] = set()  # streams that have a footer
         self.cut = False  # the file does not end with a whole chunk
-        self.damaged_places = self.skipped_bytes = 0
+        self.damaged_places = self.skipped_bytes = self.tail_bytes = 0
         self._last_stamps: dict[int, float] = {}
         self._header_bytes = 0
         self._checksums: set[int] | None = None
@@ -104,7 +104,9 @@ class XdfReader:
             places = "1 place" if self.damaged_places == 1 else f"{self.damaged_places} places"
             notes.append(f"{self.path.name} is damaged in {places}; {self.skipped_bytes} bytes were left out")
         if self.cut:
-            notes.append(f"{self.path.name} breaks off; it was read up to its last whole chunk")
+            notes.append(
+                f"{self.path.name} breaks off; {self.tail_bytes} bytes after its last sound chunk were left out"
+            )
         return notes
 
     def read(self, wanted: Container[int] | None = None) -> Iterator[Stream | Block | ClockOffset]:
@@ -169,10 +171,8 @@ class XdfReader:
         if length and window.chunk_starts(length):
             window.at += length
         elif not window.pass_mark(chunks.BOUNDARY_MARK):
-            self.cut = True
-            # Far more than a last, unfinished chunk is damage that the user should hear the size of.
-            if not length and window.position - start < _READ_BYTES:
-                return
+            self.cut, self.tail_bytes = True, window.position - start
+            return
         self.damaged_places += 1
         self.skipped_bytes += window.position - start
 

@@ -79,6 +79,14 @@ def pixel_projection(geometry: Geometry, origin: str, what: str) -> Projection:
         raise StreamgazeError(f"{what}: {error}") from error
 
 
+def check_degrees(x: float, y: float, what: str) -> None:
+    """Pixels that are taken for degrees would never be looked at, and nothing would say so."""
+    if abs(x) > 360.0 or abs(y) > 90.0:
+        raise StreamgazeError(
+            f'{what} is at ({x:g}, {y:g}) degrees, where no gaze can be; for pixels give units = "px"'
+        )
+
+
 def _row(area: Area, geometry: Geometry, corners: list[tuple[float, float]]) -> list[float]:
     """The area's row of the table. Its outline is added to `corners`."""
     screen = pixel_projection(geometry, area.origin, f"the area {area.name!r}") if area.units == "px" else None
@@ -101,6 +109,7 @@ def _row(area: Area, geometry: Geometry, corners: list[tuple[float, float]]) -> 
     span = [len(corners), len(corners) + len(outline)]
     corners += outline
     if screen is None:
+        check_degrees(x, y, f"the area {area.name!r}")
         return [x, y, reach, radius, *span, 0, 0, 0, 0]
     x, y, scale_x, scale_y = x - screen.centre_x, y - screen.centre_y, screen.scale_x, screen.scale_y
     # A pixel is at its largest, in degrees, in the middle of the screen.

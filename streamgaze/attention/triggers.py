@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import NamedTuple
 
-from streamgaze.attention.shapes import Shapes, edge_distance, pixel_projection
+from streamgaze.attention.shapes import Shapes, check_degrees, edge_distance, pixel_projection
 from streamgaze.attention.watch_guard import CLEAR, COVERED, NOISE, SINKING, SPOT_X, SPOT_Y, STILL_S, TRUST, T, X, Y
 from streamgaze.config import Config
 from streamgaze.config.areas import Area
@@ -170,6 +170,7 @@ def _offset_from(item: ArmBoundary, config: Config) -> Callable[[float, float], 
     if item.units == "px":
         screen = pixel_projection(config.geometry, item.origin, "the boundary")
         at_x, at_y = map(float, screen.to_degrees(at_x, at_y))
+    check_degrees(at_x, at_y, "the boundary")
     if item.y is not None:
         return lambda x, y: y - at_y
     if not config.geometry.headset:

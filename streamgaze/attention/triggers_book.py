@@ -50,9 +50,9 @@ class Book:
     def flip(self, item: Flip, t_decided: float) -> list[Event]:
         if item.id not in self._known:
             reason = "no such trigger was armed"
-            return self._note(TriggerVerdict(item.t_flip, t_decided, item.id, None, "false", reason, *[None] * 4))
+            return self._note(TriggerVerdict(item.t - item.ago_s, t_decided, item.id, None, "false", reason))
         trigger = self._known[item.id][0]
-        trigger.t_flip = item.t_flip
+        trigger.t_flip = item.t - item.ago_s
         return self.disarm(item.id, t_decided) if item.id in self.active else self._verdict(trigger, t_decided)
 
     def flush(self, t_decided: float) -> list[Event]:

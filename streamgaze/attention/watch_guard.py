@@ -27,7 +27,7 @@ COVERED = 3.0  # a blink or loss, until the lid has opened again
 _SPOT_DEG, _SPOT_NOISES = 0.25, 4.0
 _RESTING_S = 0.008  # a spot that lasts this long is where the next movement starts
 _IMPOSSIBLE_DEG_S = 1000.0
-_STEEP = 1.5  # downward over sideways
+_STEEP, _SLANT = 1.5, 0.3  # downward over sideways
 _LID_DEG = 1.5  # sinking this far is doubted until gaze is still again
 # Shares of the recent pupil size.
 _STEADY, _SHRUNK, _HIDDEN = 0.96, 0.88, 0.7
@@ -55,8 +55,9 @@ def _follow_spot(s: Record, t: float, x: float, y: float, radius: float) -> None
         s.spot_samples += 1
         s.spot_x, s.spot_y = from_plane(s.spot_x, s.spot_y, dx / s.spot_samples, dy / s.spot_samples, s.headset)
         if t - s.spot_t >= _RESTING_S - TIME_SLACK:
-            s.rest_x, s.rest_y = s.spot_x, s.spot_y
+            s.rest_x, s.rest_y, s.slanting = s.spot_x, s.spot_y, 0
     else:
+        s.slanting = -dy > _SLANT * abs(dx)
         s.spot_x, s.spot_y, s.spot_t, s.spot_samples = x, y, t, 1
 
 
@@ -86,14 +87,16 @@ def _judge_seen(s: Record, row: Floats) -> float:
     share = pupil / s.pupil + 3.0 * s.pupil_noise  # NaN without a pupil
     dx, dy = to_plane(s.rest_x, s.rest_y, x, y, s.headset)
     sinking = -dy > max(radius, _STEEP * abs(dx))
+    # Two weak signs together: the latest step slants downward, and the pupil has begun to shrink.
+    closing = (s.slanting or sinking) and pupil / s.pupil < min(_STEADY, 1.0 - 2.0 * s.pupil_noise)
     trust = CLEAR
     if share < _HIDDEN:
         trust = COVERED
-    elif share < _SHRUNK or (sinking and not share >= _STEADY):
+    elif share < _SHRUNK or closing or (sinking and not share > 0.0):
         trust = DOUBT
     elif sinking:
         trust = SINKING
-    if trust > s.held and (trust == COVERED or share < _SHRUNK or -dy > _LID_DEG + radius):
+    if trust > s.held and (share < _SHRUNK or closing or -dy > _LID_DEG + radius):
         s.held, s.held_t = trust, t
     if s.held:
         needed = _AFTER_BLINK_S if s.held == COVERED else _AFTER_JUMP_S if s.jump_blinks else _AFTER_DOUBT_S
@@ -122,7 +125,7 @@ class Guard:
         unknown = "last_x last_y last_pupil pupil spot_x spot_y rest_x rest_y"
         self._state = record(
             f"{unknown} max_dropout_s last_t lost_from spot_t held held_t noise pupil_noise",
-            "headset jump_blinks steps spot_samples",
+            "headset jump_blinks steps spot_samples slanting",
         )
         s = self._state[0]
         for name in unknown.split():

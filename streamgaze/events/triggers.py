@@ -27,17 +27,13 @@ class TriggerFailed(TriggerEvent, tag="trigger.failed"):
 
     reason: Failure
 
-    def __bool__(self) -> bool:
-        """False, so that `if client.wait_trigger(...)` is true only of a trigger that fired."""
-        return False
-
 
 class TriggerVerdict(TriggerEvent, tag="trigger.verdict"):
     """Whether the flip at `t` came before `t_deadline`: the saccade's end, or the end of a checked fixation."""
 
     verdict: Verdict
     reason: str | None
-    trial: str | None
-    t_fired: float | None
-    t_deadline: float | None
-    margin_s: float | None  # the time to spare; negative when late
+    trial: str | None = None
+    t_fired: float | None = None
+    t_deadline: float | None = None
+    margin_s: float | None = None  # the time to spare; negative when late

@@ -77,7 +77,7 @@ class Disarm(Input, tag="trigger.disarm"):
 
 
 class Flip(Input, tag="trigger.flip"):
-    """The screen changed at `t_flip` in answer to a trigger, which gets a verdict."""
+    """The screen changed `ago_s` before `t` in answer to a trigger, which gets a verdict."""
 
     id: Name
-    t_flip: Finite
+    ago_s: Finite = 0.0

@@ -1,10 +1,19 @@
 """The one way in which functions are compiled, and the array types that they take."""
 
+import hashlib
+import inspect
+import logging
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import event
+from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -16,12 +25,32 @@ Record = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+@cache
+def _fingerprint(module: str) -> str:
+    """Changes with a module's text, the numbers that it imports, and the modules whose kernels it imports."""
+    parts = [Path(sys.modules[module].__file__ or "").read_text(encoding="utf-8")]
+    for name, value in vars(sys.modules[module]).items():
+        if isinstance(value, int | float):
+            parts.append(f"{name}={value}")
+        elif isinstance(value, Dispatcher) and value.py_func.__module__ != module:
+            parts.append(_fingerprint(value.py_func.__module__))
+        elif (
+            inspect.ismodule(value) and value.__name__.startswith(f"{__package__}.") and not hasattr(value, "__path__")
+        ):
+            parts.append(_fingerprint(value.__name__))
+    return hashlib.sha256("".join(parts).encode()).hexdigest()
+
+
 def _compile(function: _Function, **options: bool) -> _Function:
     # There is no fast-math, since it breaks tests for NaN.
     dispatcher = numba.njit(error_model="numpy", **options)(function)
     # Left alone, numba compiles a function again for each constant that another kernel passes to it.
     template = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, kws: template(tuple(map(numba.types.unliteral, args)), kws)
+    # numba's cache looks only at the kernel's own file, so after an upgrade it would run old code from the others.
+    fingerprint = _fingerprint(function.__module__)
+    if options.get("cache"):
+        dispatcher._cache._cache_file._source_stamp = fingerprint
     return cast(_Function, dispatcher)
 
 
@@ -38,6 +67,23 @@ def lean_kernel(function: _Function) -> _Function:
 def inner_kernel(function: _Function) -> _Function:
     """A lean kernel that only other kernels may call. With no entry for Python, it compiles in half the time."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("streamgaze").warning("compiling for this computer; only the first run waits for that")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announce_compiling() -> AbstractContextManager[object]:
+    """Within this, the first kernel that is not in the cache is announced in the log."""
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Announcer()))
 
 
 def record(floats: str = "", ints: str = "") -> NDArray[np.void]:

@@ -4,11 +4,14 @@ import pkgutil
 from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamgaze.errors import StreamgazeError
 
-_Base = TypeVar("_Base")
+if TYPE_CHECKING:
+    from msgspec import Struct
+
+_Base = TypeVar("_Base", bound="Struct")
 
 
 def load(name: str) -> Any:
@@ -25,7 +28,14 @@ def submodules(package: str) -> list[ModuleType]:
     return [import_module(module.name) for module in found]
 
 
-def subclasses(base: type[_Base]) -> Iterator[type[_Base]]:
+def _subclasses(base: type[_Base]) -> Iterator[type[_Base]]:
     for child in base.__subclasses__():
         yield child
-        yield from subclasses(child)
+        yield from _subclasses(child)
+
+
+def tagged(base: type[_Base], package: str) -> dict[str, type[_Base]]:
+    """The package's subclasses of a struct, by tag. Those that only hold shared fields have no tag of their own."""
+    submodules(package)
+    own = (kind for kind in _subclasses(base) if kind.__module__.startswith(f"{package}."))
+    return {str(kind.__struct_config__.tag): kind for kind in own if kind.__struct_config__.tag != kind.__qualname__}

@@ -10,6 +10,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamgaze.attention.watch import WatchStage
 from streamgaze.cleanup import CLOCK_STEP, INPUT_DUE, Cleanup
 from streamgaze.compiled import Floats
 from streamgaze.config import STAGES, Config, Settings, make_config
@@ -20,7 +21,7 @@ from streamgaze.events.session import MarkerEvent, TargetEvent
 from streamgaze.geometry import projection
 from streamgaze.inputs import Drift, Input, Marker, Target, Tick
 from streamgaze.loading import load
-from streamgaze.ring import BATCH, TIME_SLACK, Ring
+from streamgaze.ring import BATCH, HISTORY, TIME_SLACK, Ring, T
 from streamgaze.samples import ONE_EYE, WITH_HEAD, Samples
 from streamgaze.source import Chunk
 from streamgaze.stage import Stage
@@ -51,7 +52,7 @@ class Pipeline:
         self._ring = Ring()
         self._cleanup = Cleanup(config, self._ring)
         self._detector = make_detector(config, self._ring)
-        makers = [*(load(STAGES.get(name, name)) for name in config.stages), *stages]
+        makers = [WatchStage, *(load(STAGES.get(name, name)) for name in config.stages), *stages]
         self.stages: list[Stage] = sorted((make(config) for make in makers), key=lambda stage: not stage.urgent)
         self._cursors = [0] * len(self.stages)
         self._detected = 0
@@ -121,18 +122,34 @@ class Pipeline:
             self._drain(events)
             return events
         if not isinstance(item, Target):
-            for stage in self.stages:
-                stage.check(item)
+            self.check(item)
         self._late_inputs += item.t < self._cleanup.last_stamp - TIME_SLACK
         self._submitted += 1
         heapq.heappush(self._inputs, (item.t, self._submitted, item))
         return events
+
+    def check(self, item: Input) -> None:
+        """Raise StreamgazeError if some stage could not apply this input."""
+        for stage in self.stages:
+            stage.check(item)
 
     def flush(self) -> list[Event]:
         """Close what is open; a cut-off event has `truncated` set. Inputs that no sample reached apply last."""
         events: list[Event] = []
         self._close(events, stepped=False)
         return events
+
+    def recent(self, duration_s: float) -> Floats:
+        """A copy of the last cleaned rows, with columns as in `streamgaze.ring`."""
+        count = min(self._ring.head, HISTORY, math.ceil(duration_s * (self.rate_hz or 1.0)))
+        rows = self._ring.rows(self._ring.head - count, self._ring.head)
+        recent: Floats = rows[abs(rows[:, T] - self._cleanup.last_t) < duration_s]
+        return recent
+
+    @property
+    def pending_count(self) -> int:
+        """Inputs whose time no sample has reached yet."""
+        return len(self._inputs)
 
     @property
     def rate_hz(self) -> float | None:
@@ -231,5 +248,7 @@ def _as_columns(*columns: ArrayLike | None) -> Sequence[Floats]:
     if len(set(map(len, arrays))) > 1:
         raise StreamgazeError(f"t, x, y and pupil have the lengths {[len(a) for a in arrays]}; make them equal")
     if not np.isfinite(arrays[0]).all():
-        raise StreamgazeError("a sample's time is not a finite number; a lost sample keeps its time, with NaN in x and y")
+        raise StreamgazeError(
+            "a sample's time is not a finite number; a lost sample keeps its time, with NaN in x and y"
+        )
     return arrays

@@ -67,7 +67,9 @@ def free_address():
 
 def cli(*arguments, **options):
     """Run the command line to its end."""
-    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE_S, **options)
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=PATIENCE_S, **options
+    )
 
 
 @contextmanager

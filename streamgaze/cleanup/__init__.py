@@ -7,7 +7,7 @@ import numpy as np
 from streamgaze.cleanup import eyes, rate, stamps
 from streamgaze.cleanup.eyes import locate
 from streamgaze.cleanup.stamps import admit, clock_stepped, release, write_lost
-from streamgaze.compiled import Floats, Record, lean_kernel, record
+from streamgaze.compiled import Floats, Record, inner_kernel, lean_kernel, record
 from streamgaze.config import Config
 from streamgaze.ring import BATCH, MAX_HELD, PUPIL, TIME_SLACK, WIDTH, Ring, X, Y
 from streamgaze.samples import TIME
@@ -16,6 +16,13 @@ from streamgaze.samples import TIME
 INPUT_DUE, CLOCK_STEP = 1, 2
 
 _STALE_DEG = 1e-4  # a repeated pose differs only by rounding once it has been through the head's frame
+_STALE_S = 0.045  # a pose that lasts longer is being measured again
+
+
+@inner_kernel
+def _is_stale(s: Record, row: Floats, stamp: float) -> bool:
+    same = abs(row[X] - s.fresh_x) < _STALE_DEG and abs(row[Y] - s.fresh_y) < _STALE_DEG
+    return bool(same and abs(stamp - s.fresh_t) < _STALE_S)
 
 
 @lean_kernel
@@ -40,10 +47,10 @@ def _clean(
         i += 1
         if not timed:
             s.unstamped += 1
-        elif s.drop_stale and abs(row[X] - s.fresh_x) < _STALE_DEG and abs(row[Y] - s.fresh_y) < _STALE_DEG:
+        elif s.drop_stale and _is_stale(s, row, stamp):
             s.stale += 1
         else:
-            s.fresh_x, s.fresh_y = row[X], row[Y]
+            s.fresh_t, s.fresh_x, s.fresh_y = stamp, row[X], row[Y]
             admit(s, ring, held, intervals, stamp)
     return i, reason, s.head, s.last_t
 
@@ -66,7 +73,7 @@ class Cleanup:
     def __init__(self, config: Config, ring: Ring) -> None:
         self._ring = ring
         self._state = record(
-            f"{rate.FLOATS} {eyes.FLOATS} {stamps.FLOATS} fresh_x fresh_y",
+            f"{rate.FLOATS} {eyes.FLOATS} {stamps.FLOATS} fresh_t fresh_x fresh_y",
             f"{rate.INTS} {eyes.INTS} {stamps.INTS} drop_stale stale unstamped",
         )
         s = self._s = self._state[0]

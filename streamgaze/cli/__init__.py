@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -35,13 +36,18 @@ def build() -> typer.Typer:
     return app
 
 
-def main() -> None:
+def guarded(command: Callable[[], object]) -> None:
+    """Run a command; what the user can put right becomes one line and an exit code."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        build()()
+        command()
     except BrokenPipeError:
         # The reader has gone, as `head` does. Without this, the flush at exit fails again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (StreamgazeError, OSError) as error:
         print(f"streamgaze: {' '.join(str(error).splitlines())}", file=sys.stderr)
         sys.exit(EXIT_ERROR)
+
+
+def main() -> None:
+    guarded(build())

@@ -11,6 +11,10 @@ from typing import Annotated, Any
 import typer
 
 from streamgaze.errors import StreamgazeError
+from streamgaze.transport import DEFAULT_ADDRESS as DEFAULT_ADDRESS
+
+Duration = Annotated[float | None, typer.Option(min=0, metavar="S", help="Stop after this many seconds.")]
+Keys = Annotated[Path | None, typer.Option(metavar="FOLDER", help="This client's keys, if the daemon uses them.")]
 
 
 def _size(text: str) -> tuple[float, float]:
@@ -20,7 +24,7 @@ def _size(text: str) -> tuple[float, float]:
     return float(match[1]), float(match[2])
 
 
-def _value(text: str) -> Any:
+def parse_value(text: str) -> Any:
     """A TOML value; anything else is a string, which saves quoting in the shell."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
@@ -42,7 +46,7 @@ _FLAGS: dict[str, tuple[str, Callable[[str], Any], str, str]] = {
     "units": ("geometry.units", str, "deg|px|norm", "The units of the source's gaze."),
     "screen_px": ("geometry.screen_px", _size, "WxH", "The screen or scene image in pixels."),
     "screen_mm": ("geometry.screen_mm", _size, "WxH", "The screen in millimetres."),
-    "distance_mm": ("geometry.distance_mm", _value, "MM", "From the eyes to the screen."),
+    "distance_mm": ("geometry.distance_mm", parse_value, "MM", "From the eyes to the screen."),
     "fov_deg": ("geometry.fov_deg", _size, "WxH", "A scene camera's field of view."),
     "columns": ("table.columns", _pairs, "ROLE=NAME,...", "Which columns of a table hold t, x, y and so on."),
     "time_unit": ("table.time_unit", str, "s|ms|us|ns", "The unit of a table's time column."),
@@ -61,7 +65,9 @@ _PARAMETERS = [
     _option("config", Path | None, "--config", "FILE.toml", "A settings file."),
     _option("preset", str | None, "--preset", "NAME", "Built-in settings to start from."),
     *(_option(name, str | None, f"--{name.replace('_', '-')}", *flag[2:]) for name, flag in _FLAGS.items()),
-    _option("peers", list[str] | None, "--peer", "ADDRESS", "A computer whose LSL streams are not found by themselves."),
+    _option(
+        "peers", list[str] | None, "--peer", "ADDRESS", "A computer whose LSL streams are not found by themselves."
+    ),
     _option("assignments", list[str] | None, "--set", "KEY=VALUE", "Any setting, such as gct.eps_deg=0.8."),
 ]
 
@@ -85,7 +91,7 @@ def _settings(given: dict[str, Any]) -> dict[str, Any]:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise StreamgazeError(f"--set {assignment} has no value; write KEY=VALUE, such as gct.eps_deg=0.8")
-        layers.append(_nested(key, _value(text)))
+        layers.append(_nested(key, parse_value(text)))
     settings = merge(*layers)
     make_config(settings)
     return settings

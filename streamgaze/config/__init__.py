@@ -42,7 +42,7 @@ STAGES = {
 
 
 class Config(Section, frozen=True):
-    stages: tuple[str, ...] = ("gct",)
+    stages: tuple[str, ...] = ("gct", "quality", "scanpath")
     areas: tuple[Area, ...] = ()
     source: SourceSettings = SourceSettings()
     geometry: Geometry = Geometry()

@@ -39,7 +39,7 @@ class CleanupSettings(Section, frozen=True):
 
 
 class DetectorSettings(Section, frozen=True):
-    method: Literal["auto", "ivt", "idt", "anchor", "ivt-idt"] = "ivt"
+    method: Literal["auto", "ivt", "idt", "anchor", "ivt-idt"] = "auto"
     velocity_deg_s: Positive = 30.0
     velocity_window_s: Annotated[float, Meta(gt=0, le=0.5)] = 0.016
     dispersion_deg: Positive = 1.0

@@ -84,6 +84,7 @@ def _track(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
             _between_fixations(s, ring, out, i, velocity)
     if s.gap_id and s.candidate <= i and ring[s.candidate & MASK, T] - s.lost_until > _LID_S:
         end_gap(s, out, ring[(s.candidate - 1) & MASK, T])
+        s.fix_next = s.candidate  # no saccade may begin inside it
 
 
 @lean_kernel

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from streamgaze.config import Config
+from streamgaze.drivers.replay import Replay
 from streamgaze.loading import load
 from streamgaze.source import Recording, Source
 
@@ -32,10 +33,10 @@ def open_recording(name: str, config: Config) -> Recording | None:
 def open_source(name: str, config: Config) -> Source:
     """Open a SOURCE as the command line names it."""
     recording = open_recording(name, config)
-    if recording:
-        from streamgaze.drivers.replay import Replay
+    return Replay(recording, config.source.speed) if recording else open_device(name, config)
 
-        return Replay(recording, config.source.speed)
+
+def open_device(name: str, config: Config) -> Source:
     kind, _, argument = name.partition(":")
     source: Source
     if kind in _LIVE:

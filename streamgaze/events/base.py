@@ -1,12 +1,11 @@
 """What all events share."""
 
-import builtins
 from functools import cache
 from typing import Any
 
 import msgspec
 
-from streamgaze.loading import subclasses, submodules
+from streamgaze.loading import tagged
 
 
 class _Numbered(msgspec.Struct, kw_only=True, gc=False):
@@ -34,8 +33,5 @@ def optional(value: float) -> float | None:
 
 
 @cache
-def event_types() -> dict[str, builtins.type[Event]]:
-    """The package's own events by type. Classes that only hold shared fields have no tag of their own."""
-    submodules("streamgaze.events")
-    own = [kind for kind in subclasses(Event) if kind.__module__.startswith("streamgaze.events.")]
-    return {str(kind.__struct_config__.tag): kind for kind in own if kind.__struct_config__.tag != kind.__qualname__}
+def event_types() -> dict[str, type[Event]]:
+    return tagged(Event, "streamgaze.events")

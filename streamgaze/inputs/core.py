@@ -5,7 +5,7 @@ from functools import cache
 import msgspec
 
 from streamgaze.config.base import Finite
-from streamgaze.loading import subclasses, submodules
+from streamgaze.loading import tagged
 
 
 class Input(msgspec.Struct, tag_field="type", forbid_unknown_fields=True):
@@ -36,5 +36,4 @@ class Tick(Input, tag="tick"):
 
 @cache
 def input_types() -> dict[str, type[Input]]:
-    submodules("streamgaze.inputs")
-    return {str(kind.__struct_config__.tag): kind for kind in subclasses(Input)}
+    return tagged(Input, "streamgaze.inputs")

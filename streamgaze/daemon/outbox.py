@@ -1,0 +1,49 @@
+"""Numbers what the pipeline decides, and hands it to those who carry it on."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Protocol
+
+from streamgaze.clock import now
+from streamgaze.events import Event
+from streamgaze.events.movements import Gaze
+
+
+class Carrier(Protocol):
+    def gaze(self, messages: list[Gaze]) -> None: ...
+
+    def events(self, events: list[Event]) -> None: ...
+
+
+class Outbox:
+    """The pipeline's listener."""
+
+    def __init__(self, carrier: Carrier) -> None:
+        self._carrier = carrier
+        self._gaze_seq = 0
+        self._seqs: dict[type, int] = defaultdict(int)
+        self.also: list[Callable[[list[Event]], None]] = []  # told of events once they have left
+        self.gaze_sent_at = 0.0
+
+    def gaze(self, rows: list[list[float]]) -> None:
+        messages = []
+        for t, x, y, pupil, head_x, head_y in rows:
+            message = Gaze(t, t, x, y, pupil, seq=self._gaze_seq)
+            if x != x:
+                message.x = message.y = None
+            elif head_x == head_x:
+                message.head_x, message.head_y = head_x, head_y
+            if pupil != pupil:
+                message.pupil = None
+            messages.append(message)
+            self._gaze_seq += 1
+        self._carrier.gaze(messages)
+        self.gaze_sent_at = now()
+
+    def events(self, events: list[Event]) -> None:
+        for event in events:
+            event.seq = self._seqs[type(event)]
+            self._seqs[type(event)] += 1
+        self._carrier.events(events)
+        for tell in self.also:
+            tell(events)

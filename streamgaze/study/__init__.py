@@ -1,0 +1,1 @@
+"""Offline analysis of one recording or a whole study."""

@@ -1,0 +1,100 @@
+"""Tidy tables of a study: a row an event, a row a window and a row a trial."""
+
+import csv
+import io
+from bisect import bisect_right
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from streamgaze.config.core import TrialSettings
+from streamgaze.errors import StreamgazeError
+from streamgaze.events import Event
+from streamgaze.events.gct import GctWindow
+from streamgaze.events.movements import End
+from streamgaze.events.scanpath import Measures, ScanpathEvent
+from streamgaze.events.session import MarkerEvent
+from streamgaze.formats.export.cells import as_text, event_rows
+
+_FIRST = ("file", "trial")
+COLUMNS = {
+    "events": (
+        *_FIRST,
+        *("type", "t_start", "t_end", "duration", "x", "y", "x_start", "y_start", "amplitude", "peak_velocity"),
+        *("truncated", "text"),
+    ),
+    "windows": (
+        *_FIRST,
+        *("t_start", "t_end", "partial", "n_samples", "n_lost", "n_clusters", "count", "target_present"),
+        *("target_inside", "delayed", "x", "y", "target_x", "target_y", "target_error"),
+    ),
+    "trials": (*_FIRST, "t_start", "t_end", "truncated", *Measures.__struct_fields__),
+}
+
+
+class Tables:
+    """One run's rows. An event or window belongs to the trial in which it starts."""
+
+    def __init__(self, name: str, trials: TrialSettings) -> None:
+        self._name, self._trials = as_text(name), trials
+        self._changes: list[tuple[float, str]] = []  # when the trial changed, and to which
+        self._text = {table: io.StringIO() for table in COLUMNS}
+
+    def add(self, events: list[Event]) -> None:
+        for event in events:
+            if isinstance(event, MarkerEvent) and (self._trials.started(event.text) or self._trials.ends(event.text)):
+                self._changes.append((event.t, as_text(self._trials.started(event.text) or "")))
+        self._write("events", event_rows(event for event in events if isinstance(event, End | MarkerEvent)))
+        self._write("windows", [event.to_dict() for event in events if isinstance(event, GctWindow)])
+        finals = [event for event in events if isinstance(event, ScanpathEvent) and event.final]
+        self._write("trials", [self._trial_row(event) for event in finals])
+
+    @staticmethod
+    def _trial_row(event: ScanpathEvent) -> dict[str, Any]:
+        row = {"trial": as_text(event.trial or ""), "t_start": event.t_start, "t_end": event.t}
+        return row | {"truncated": event.truncated} | msgspec.structs.asdict(event.measures)
+
+    def _write(self, table: str, rows: list[dict[str, Any]]) -> None:
+        writer = csv.DictWriter(self._text[table], COLUMNS[table], extrasaction="ignore")
+        for row in rows:
+            at = bisect_right(self._changes, row["t_start"], key=lambda change: change[0])
+            writer.writerow({"file": self._name, "trial": self._changes[at - 1][1] if at else ""} | row)
+
+    def text(self, table: str) -> str:
+        return self._text[table].getvalue()
+
+
+class TableFiles:
+    def __init__(self, folder: Path) -> None:
+        paths = {table: folder / f"{table}.csv" for table in COLUMNS}
+        headers = {table: ",".join(columns) + "\r\n" for table, columns in COLUMNS.items()}
+        for path in paths.values():
+            refuse_other_file(path, ",".join(_FIRST).encode())
+        folder.mkdir(parents=True, exist_ok=True)
+        self._stack = ExitStack()
+        self._files = {
+            table: self._stack.enter_context(path.open("w", encoding="utf-8", newline=""))
+            for table, path in paths.items()
+        }
+        for table, file in self._files.items():
+            file.write(headers[table])
+
+    def write(self, tables: Tables) -> None:
+        for table, file in self._files.items():
+            file.write(tables.text(table))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+
+def refuse_other_file(path: Path, own_start: bytes) -> None:
+    """An earlier result may be replaced, but a recording named by mistake must not be."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(own_start)) not in (b"", own_start):
+                raise StreamgazeError(f"{path} exists and is not an earlier result; choose another name")

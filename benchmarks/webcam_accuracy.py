@@ -44,6 +44,9 @@ def stills():
         errors = worse_eye_errors(irises, labels)
         shares = ", ".join(f"{np.mean(errors <= limit):.1%} within {limit}" for limit in (0.025, 0.05, 0.1))
         print(f"{len(faces)} stills, {name}: {shares}, {np.isinf(errors).sum()} missed")
+    if peer:
+        errors = worse_eye_errors(found["network"], found["MediaPipe"])
+        print(f"network against MediaPipe in place of the labels: {np.mean(errors <= 0.025):.1%} within 0.025")
 
 
 def video():

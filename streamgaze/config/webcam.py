@@ -16,3 +16,5 @@ class WebcamSettings(Section, frozen=True):
     rate_hz: Annotated[float, Meta(ge=1, le=1000)] = 30.0
     # The edge of the screen at whose middle the camera sits.
     position: Literal["top", "bottom"] = "top"
+    # Frames are stored only if this names a new file.
+    save_video: Annotated[str, Meta(pattern=r"(?i)\.avi$")] | None = None

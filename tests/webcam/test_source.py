@@ -11,7 +11,7 @@ from streamgaze.config import make_config
 from streamgaze.drivers import open_source
 from streamgaze.drivers.webcam import open_calibrator
 from streamgaze.errors import StreamgazeError
-from tests.support import check_life_cycles, of_type
+from tests.support import check_life_cycles, cli, free_address, of_type
 
 FACE = draw((10, 5))[0]
 
@@ -148,3 +148,17 @@ def test_a_mirrored_camera_gives_the_same_gaze(tmp_path):
     video = film(tmp_path / "mirrored.avi", (cv2.flip(frame, 1) for frame in looks(grid(5), 10, 0)))
     assert calibrate(video, grid(5), 10, None).calibration.mapping.head.mirrored
     assert gaze(play(video, None)[0]).reshape(5, 10, 2).mean(1) == pytest.approx(grid(5), abs=2)
+
+
+def test_frames_are_stored_only_on_request_and_never_over_a_file(calibration, short, tmp_path):
+    copy = tmp_path / "copy.avi"
+    chunks, _ = play(short, calibration, webcam={"save_video": copy})
+    with pytest.raises(StreamgazeError, match=r"copy\.avi.*a new file"):
+        play(short, calibration, webcam={"save_video": copy})
+    assert gaze(play(copy, calibration)[0]) == pytest.approx(gaze(chunks), abs=1.5)
+
+
+def test_the_command_line_runs_a_video(calibration, short):
+    done = cli("run", f"webcam:{short}", "--calibration", calibration, "--publish", free_address())
+    assert done.returncode == 0, done.stderr
+    assert "using the calibration of" in done.stdout + done.stderr

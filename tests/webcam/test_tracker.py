@@ -118,6 +118,12 @@ def test_one_covered_eye_leaves_the_other():
     assert rows[-1][IRISES] == pytest.approx(IRIS_CENTRES.ravel(), abs=0.7)
 
 
+def test_a_jump_by_one_eye_distance_does_not_swap_the_eyes():
+    tracker, shift = EyeTracker(), round(IRIS_CENTRES[1, 0] - IRIS_CENTRES[0, 0])
+    tracker.track(FACE, 0)
+    assert tracker.track(np.roll(FACE, shift, 1), 1).irises == pytest.approx(np.add(IRIS_CENTRES, (shift, 0)), abs=1)
+
+
 def test_the_nose_shows_head_turns_in_other_light():
     meter = make_meter("network")
     for t in 0, 0.2:

@@ -101,7 +101,7 @@ class Calibrator:
     def predict(self, features: ArrayLike) -> Floats:
         """Rows of x and y in degrees: the mean of the eyes that were seen, or NaN."""
         eyes = self._fitted().degrees(np.asarray(features, np.float64).reshape(-1, len(CHANNELS)))
-        return np.where(np.isnan(eyes), eyes[:, ::-1], eyes).mean(1)
+        return np.asarray(np.where(np.isnan(eyes), eyes[:, ::-1], eyes).mean(1))
 
     def save(self, path: Path | None = None) -> Path:
         """With no path, it goes where `streamgaze run` looks for it."""

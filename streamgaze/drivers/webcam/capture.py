@@ -1,4 +1,4 @@
-"""Frames from a camera, read in a thread of their own, or from a video file."""
+"""Frames from a camera, read in a thread of their own, or from a video file; and a copy of them."""
 
 import math
 import re
@@ -35,7 +35,7 @@ class Camera:
     ended = False
 
     def __init__(self, index: int, size_px: tuple[int, int], rate_hz: float) -> None:
-        self._index, self._size_px, self.rate_hz = index, size_px, rate_hz
+        self._index, self.size_px, self.rate_hz = index, size_px, rate_hz
         self.problem: str | None = None  # why no frames come, with the remedy
         self.dropped = 0  # frames replaced by a newer one before they were read
         self._newest: Frame | None = None
@@ -79,10 +79,10 @@ class Camera:
                 "is missing, in use or not permitted: plug it in, close other programs that use it and allow "
                 "camera access ('streamgaze devices' lists cameras)"
             )
-        if self._size_px[0] * self._size_px[1] * self.rate_hz > 640 * 480 * 30:
+        if self.size_px[0] * self.size_px[1] * self.rate_hz > 640 * 480 * 30:
             device.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # USB 2 cannot carry more uncompressed
-        device.set(cv2.CAP_PROP_FRAME_WIDTH, self._size_px[0])
-        device.set(cv2.CAP_PROP_FRAME_HEIGHT, self._size_px[1])
+        device.set(cv2.CAP_PROP_FRAME_WIDTH, self.size_px[0])
+        device.set(cv2.CAP_PROP_FRAME_HEIGHT, self.size_px[1])
         device.set(cv2.CAP_PROP_FPS, self.rate_hz)
         why = "gives no frames: close other programs that use it"
         while not self._closing.is_set() and device.grab():
@@ -142,6 +142,28 @@ class Video:
         if t_before is not None and t <= t_before:  # a bare stream has no stamps
             t = t_before + 1 / self.rate_hz
         return Frame(t, np.asarray(image, np.uint8))
+
+
+class VideoCopy:
+    """Stores frames as Motion JPEG, which stays readable if the program is cut off."""
+
+    def __init__(self, path: Path, rate_hz: float, size_px: tuple[int, int]) -> None:
+        try:
+            path.touch(exist_ok=False)
+        except OSError as error:
+            raise StreamgazeError(
+                f"cannot create {path}: {error.strerror}; give webcam.save_video a new file"
+            ) from error
+        self._size_px = size_px
+        self._writer = cv2.VideoWriter(str(path.resolve()), cv2.VideoWriter.fourcc(*"MJPG"), rate_hz, size_px)
+        if not self._writer.isOpened():
+            raise StreamgazeError(f"OpenCV cannot write {path}; give webcam.save_video another place")
+
+    def write(self, frame: Frame) -> None:
+        self._writer.write(cv2.resize(frame.image, self._size_px))
+
+    def close(self) -> None:
+        self._writer.release()
 
 
 def parse_device(argument: str) -> int | Path:

@@ -57,6 +57,10 @@ class FaceFinder:
             lambda image: self._faces(image, pixels=400 * 300),
         ]
 
+    def large_faces(self, image: Image) -> list[Floats]:
+        """A quick look for a face that fills a fifth of the picture's width or more."""
+        return self._faces(image, pixels=108 * 81)
+
     def _faces(
         self,
         image: Image,
@@ -75,7 +79,7 @@ class FaceFinder:
         turn[:, 2] += border
         view = cv2.warpAffine(grey, turn, (width + 2 * border, height + 2 * border), borderMode=cv2.BORDER_REPLICATE)
         back = cv2.invertAffineTransform(turn)
-        boxes = self._face.boxes(np.asarray(view, np.uint8), 1.15, 1, smallest=28 if border else 24)
+        boxes = self._face.boxes(np.asarray(view, np.uint8), 1.15, 1, smallest=28 if border else 22)
         return [((box[:2] + box[2] * EYES_IN_BOX) @ back[:, :2].T + back[:, 2]) / factor for box in boxes[:6]]
 
     def _eye_pairs(self, image: Image) -> list[Floats]:

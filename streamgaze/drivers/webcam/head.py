@@ -25,7 +25,7 @@ def _surroundings(image: Image, centres: Floats) -> Patches:
     dx, dy = x1 - x0, y1 - y0
     x, y = (x0 + x1) / 2 - NOSE_BELOW_EYES * dy, (y0 + y1) / 2 + NOSE_BELOW_EYES * dx
     axes = np.array([[dx, -dy], [dy, dx]]) / PIXELS_PER_EYE_DISTANCE
-    patch = cut_patch(image, x, y, axes, NOSE_SHAPE[1] + 2 * REACH, NOSE_SHAPE[0] + 2 * REACH)
+    patch = cut_patch(image, x, y, axes, NOSE_SHAPE[1] + 2 * REACH, NOSE_SHAPE[0] + 2 * REACH, finest=2)
     return np.asarray(cv2.GaussianBlur(patch, (3, 3), 0) - cv2.blur(patch, (9, 9)), np.float32)
 
 

@@ -27,8 +27,9 @@ class Reading(NamedTuple):
 
 def standardise(patches: Patches) -> Patches:
     """Remove brightness and contrast. The added grey level keeps the noise of a blank patch from being blown up."""
-    centred = patches - patches.mean((1, 2), keepdims=True)
-    return np.asarray(centred / (np.sqrt(np.square(centred).mean((1, 2), keepdims=True)) + 1))
+    pixels, count = patches.reshape(len(patches), -1), PATCH_WIDTH * PATCH_HEIGHT
+    centred = pixels - pixels.sum(1, keepdims=True) / count
+    return np.asarray(centred / (np.sqrt(np.vecdot(centred, centred) / count)[:, None] + 1)).reshape(patches.shape)
 
 
 def decode(maps: Patches) -> Reading:
@@ -39,7 +40,7 @@ def decode(maps: Patches) -> Reading:
     votes = maps[:, POINTS : 3 * POINTS].reshape(len(maps), POINTS, 2, -1) + CELLS
     return Reading(
         np.vecdot(votes, weights[:, :, None]).astype(np.float64),
-        0.5 + 0.5 * np.tanh(maps[:, -2].mean(1, dtype=np.float64) / 2),
+        0.5 + 0.5 * np.tanh(maps[:, -2].sum(1, dtype=np.float64) / (2 * maps.shape[2])),
         np.exp(np.vecdot(maps[:, -1], weights[:, IRIS]), dtype=np.float64),
     )
 

@@ -61,7 +61,7 @@ def draw_preview(image: Image, row: Floats, eyes: Eyes | None) -> Image:
         for iris in irises[np.isfinite(irises[:, 0])]:
             for radius in 0.093, 0.004:
                 outline(iris + radius * abs(right - left) * np.column_stack([np.cos(turn), np.sin(turn)]), IRIS_COLOUR)
-    picture[-44:] //= 4
+    picture[-44:] = picture[-44:] // 4
     size = 0.8 * picture.shape[1] / WIDTH
     cv2.putText(picture, words, (14, len(picture) - 14), cv2.FONT_HERSHEY_SIMPLEX, size, colour, 1, cv2.LINE_AA)
     return np.asarray(picture, np.uint8)

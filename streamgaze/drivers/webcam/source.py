@@ -1,14 +1,15 @@
 """The live source: frames in, gaze out."""
 
 import math
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from streamgaze.clock import now
-from streamgaze.config import Config
+from streamgaze.config import Config, merge
 from streamgaze.drivers.webcam.calibration import Calibration, find_calibration
-from streamgaze.drivers.webcam.capture import Camera, Frame, Video, open_frames, parse_device
+from streamgaze.drivers.webcam.capture import Camera, Frame, Video, VideoCopy, open_frames, parse_device
 from streamgaze.drivers.webcam.head import NOSE_SHAPE
 from streamgaze.drivers.webcam.mapping import ScreenMap
 from streamgaze.drivers.webcam.measure import CHANNELS, CONFIDENCE, HoughMeter, NetworkMeter, make_meter
@@ -40,24 +41,30 @@ class Webcam(Source):
     ) -> None:
         self.name, self._frames, self._meter, self._calibration = name, frames, meter, calibration
         self._half_screen = half_tangents(config.geometry)
+        self._copy: VideoCopy | None = None
+        self._unsaved: Frame | None = None
         self._problems: dict[str, str] = {}
         self._t_nose_seen = math.inf
         self.raw_stream = RawStream(name, CHANNELS, frames.rate_hz)
         self.can_stall = isinstance(frames, Camera)
         self.clock_offset_s = 0.0 if self.can_stall or config.source.speed == 1 else None
-        self.settings = PRESET
+        # Cameras slow down in poor light, which the quality stage then reports.
+        self.settings = merge(PRESET, {"quality": {"declared_rate_hz": frames.rate_hz}} if self.can_stall else {})
+        if config.webcam.save_video:
+            self._copy = VideoCopy(Path(config.webcam.save_video).expanduser(), frames.rate_hz, frames.size_px)
         self._columns = [RIGHT, LEFT]  # a camera sees the person's right eye on its left
         if calibration is None:
             self.notes = [_uncalibrated(name)]
             return
         self.notes = [f"using the calibration of {calibration.made:%Y-%m-%d %H:%M}; it holds for one person and set-up"]
         screen = {key: value for key, value in msgspec.to_builtins(calibration.geometry).items() if value}
-        self.settings = {**PRESET, "geometry": screen}
+        self.settings = {**self.settings, "geometry": screen}
         if isinstance(calibration.mapping, ScreenMap) and calibration.mapping.head.mirrored:
             self._columns.reverse()
 
     def read(self, timeout_s: float) -> Chunk | None:
-        frame = self._frames.read(timeout_s)
+        self._save_last_frame()
+        frame = self._unsaved = self._frames.read(timeout_s)
         self.dropped = self._frames.dropped
         if frame is None:
             return None if self._frames.ended else Chunk(alerts=self._alerts(now(), camera=self._frames.problem))
@@ -74,6 +81,15 @@ class Webcam(Source):
 
     def close(self) -> None:
         self._frames.close()
+        self._save_last_frame()
+        if self._copy:
+            self._copy.close()
+
+    def _save_last_frame(self) -> None:
+        """Encoding waits until the frame's gaze has been published."""
+        if self._copy and self._unsaved:
+            self._copy.write(self._unsaved)
+        self._unsaved = None
 
     def _why_no_gaze(self, frame: Frame) -> str | None:
         if self._calibration is None:
@@ -130,13 +146,14 @@ def open_webcam(argument: str, config: Config) -> Webcam:
     if calibration and isinstance(meter, NetworkMeter):
         meter.nose = np.array(calibration.nose, np.float32).reshape(NOSE_SHAPE)
     frames = open_frames(device, config, calibration.frame_px if calibration else config.webcam.size_px)
-    problem = None
-    if isinstance(frames, Video) and calibration:
-        problem = size_mismatch(calibration, frames.size_px)
-    elif isinstance(frames, Camera) and not calibration:
-        # A video can be run again once there is a calibration. A live session without gaze would be lost.
-        problem = "; also, ".join(filter(None, [frames.wait(config.source.wait_s), _uncalibrated(name)]))
-    if problem:
+    try:
+        if isinstance(frames, Video) and calibration and (problem := size_mismatch(calibration, frames.size_px)):
+            raise StreamgazeError(problem)
+        if isinstance(frames, Camera) and not calibration:
+            # A video can be run again once there is a calibration. A live session without gaze would be lost.
+            problems = frames.wait(config.source.wait_s), _uncalibrated(name)
+            raise StreamgazeError("; also, ".join(filter(None, problems)))
+        return Webcam(name, frames, meter, calibration, config)
+    except BaseException:
         frames.close()
-        raise StreamgazeError(problem)
-    return Webcam(name, frames, meter, calibration, config)
+        raise

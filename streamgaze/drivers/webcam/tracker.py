@@ -30,7 +30,7 @@ MIN_EYE_DISTANCE_PX = 14.0
 SETTLED = 0.04
 # How long the place of a lost face is kept for it. After that the largest face in view is taken.
 RESERVED_S = 3.0
-SEARCH_INTERVAL_S = 0.09
+SEARCH_INTERVAL_S, CHECK_INTERVAL_S = 0.09, 0.5
 
 
 @dataclass(frozen=True)
@@ -62,11 +62,11 @@ class Eyes:
         return self.presence / (1 + (self.error / 0.03) ** 2)
 
 
-def cut_patch(image: Image, x: float, y: float, axes: Floats, width: int, height: int) -> Patches:
+def cut_patch(image: Image, x: float, y: float, axes: Floats, width: int, height: int, finest: int = 3) -> Patches:
     """A grey patch around (x, y). The columns of `axes` are the image steps for one patch pixel right and down."""
     (a, b), (c, d) = axes.tolist()
     # A large face is sampled finely and then averaged down, which lowers noise where skipping pixels would alias.
-    fine = min(max(1, round(math.hypot(a, c) + 0.2)), 6)
+    fine = min(max(1, round(math.hypot(a, c) + 0.2)), finest)
     a, b, c, d = a / fine, b / fine, c / fine, d / fine
     across, down = (width * fine - 1) / 2, (height * fine - 1) / 2
     patch = cv2.warpAffine(
@@ -92,26 +92,30 @@ class EyeTracker:
         self._last: Eyes | None = None
         self._t_seen = self._t_searched = -math.inf
         self._searches = 0
+        self._unbroken = False
 
     def track(self, image: Image, t: float) -> Eyes | None:
         """The eyes in this frame, or None. A position is never carried over from an earlier frame."""
-        eyes = None
-        if self._last is not None:
-            eyes = self._settle(image, self._last.centres, passes=3)
-            # One eye is enough to keep a track that is unbroken, as when a hand covers the other.
-            unbroken = self._searches == 0
-            if eyes is not None and not _is_face(eyes, both=not unbroken):
-                eyes = None
-        if eyes is None and (self._searches == 0 or t - self._t_searched >= SEARCH_INTERVAL_S):
-            eyes = self._search(image, t)
+        eyes = None if self._last is None else self._settle(image, self._last.centres, passes=3)
+        whole = eyes is not None and _is_face(eyes, both=True)
+        if not whole:
+            eyes = eyes if eyes is not None and self._continues(eyes) else None
+            # A doubtful track is checked against the face detector too, but seldom, since it may last for long.
+            interval_s = SEARCH_INTERVAL_S if eyes is None else CHECK_INTERVAL_S
+            if t - self._t_searched >= interval_s or (eyes is None and self._unbroken):
+                found = self._search(image, t)
+                eyes, whole = found or eyes, found is not None
+        self._unbroken = eyes is not None
         if eyes is not None:
-            self._last, self._t_seen, self._searches = eyes, t, 0
+            self._last, self._t_seen = eyes, t
+        if whole:
+            self._searches = 0
         return eyes
 
     def locate(self, image: Image) -> Eyes | None:
         """The eyes in a still picture. With no next frame to wait for, it tries every search and reads with care."""
         doubtful = []
-        for search in self._finder.searches:
+        for search in self._finder.large_faces, *self._finder.searches:
             for guess in search(image):
                 eyes = self._settle(image, guess, passes=4)
                 if eyes is not None and _is_face(eyes, both=True):
@@ -120,6 +124,12 @@ class EyeTracker:
                     doubtful.append(eyes)
         best = max(doubtful, key=lambda eyes: float(eyes.presence.sum()), default=None)
         return None if best is None or best.presence.min() < 0.1 else self._average(image, best.centres)
+
+    def _continues(self, eyes: Eyes) -> bool:
+        """One eye keeps a track, as when a hand covers the other, if it is where it was a frame ago."""
+        if self._last is None or not self._unbroken or not _is_face(eyes, both=False):
+            return False
+        return bool(np.abs(eyes.centres - self._last.centres).max() < 0.15 * eye_distance(eyes.centres))
 
     def _search(self, image: Image, t: float) -> Eyes | None:
         """One search a call, so that an empty room costs little: the usual one and, by turns, each of the others."""
@@ -167,7 +177,7 @@ class EyeTracker:
         return Eyes(points @ axes.mT + centres[:, None], presence, error / EYE_DISTANCE)
 
     def _average(self, image: Image, centres: Floats) -> Eyes:
-        shifts = 0.02 * eye_distance(centres) * np.array([[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]])
+        shifts = 0.02 * eye_distance(centres) * np.array([[0, 1], [1, -0.5], [-1, -0.5]])
         readings = [self._read(image, centres + shift) for shift in shifts]
         return Eyes(np.mean([eyes.points for eyes in readings], 0), readings[0].presence, readings[0].error)
 

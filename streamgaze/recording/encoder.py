@@ -136,6 +136,8 @@ class Encoder:
             raw = device.stream or RawStream("raw", ())
             channels = raw.channels if len(raw.channels) == count else [{"label": str(i)} for i in range(count)]
             self._open(writer.make_stream(self._raw_id, raw.name, "Gaze", channels, raw.rate_hz, "double64"))
+        elif device.offset_s is None:
+            return  # the last known offset is the one to compare the next with
         self._device = device
 
     def _add_inputs(self, batch: Batch) -> None:

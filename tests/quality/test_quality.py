@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -148,7 +149,7 @@ def troubled_run():
 def cut_into(data, cuts):
     inputs = {0: [Target(0.0, 1.0, 1.0), Drift(4.0, 0.1, 0.0)], 720: [Tick(7.9)]}
     edges = sorted({*inputs, *cuts, len(data)})
-    chunks = [Chunk(Samples(data[a:b]), inputs.get(a, ())) for a, b in zip(edges, edges[1:], strict=False)]
+    chunks = [Chunk(Samples(data[a:b]), inputs.get(a, ())) for a, b in pairwise(edges)]
     return list(Pipeline({"stages": ["gct", "quality"], "detector": {"method": "ivt"}}).run(chunks))
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec import field
+
 from streamgaze.config.base import Finite, Section
 
 TimeUnit = Literal["s", "ms", "us", "ns"]
@@ -19,7 +21,7 @@ ROLES = (
 
 
 class TableSettings(Section, frozen=True):
-    columns: dict[str, str] = {}  # role: the column's name, or its number
+    columns: dict[str, str] = field(default_factory=dict)  # role: the column's name, or its number
     time_unit: TimeUnit | None = None
     time_format: str | None = None  # for dates, as in strftime
     valid: tuple[str, ...] | None = None  # what a `valid` column holds when the eye is seen

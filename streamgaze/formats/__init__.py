@@ -28,10 +28,10 @@ def open_file(path: Path, config: Config) -> Recording:
     path = Path(path)
     head = first_bytes(path)
     name = path.name.lower().removesuffix(".gz")
-    recording: Recording | None
     if head.startswith(b"XDF:"):
-        recording = load("streamgaze.recording:open_own_recording")(path, config)
-        return recording or load("streamgaze.formats.xdf_gaze:open_xdf")(path, config)
+        own: Recording | None = load("streamgaze.recording:open_own_recording")(path, config)
+        recording: Recording = own or load("streamgaze.formats.xdf_gaze:open_xdf")(path, config)
+        return recording
     if not head:
         raise StreamgazeError(f"{path} is empty; export or copy it again")
     for start, problem in _NOT_TEXT.items():

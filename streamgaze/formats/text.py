@@ -42,10 +42,10 @@ def first_bytes(path: Path) -> bytes:
         return file.read(4096)
 
 
-def blocks(path: Path) -> Iterator[Block]:
+def blocks(path: Path, chars: int | None = None) -> Iterator[Block]:
     with _opened(path) as file, io.TextIOWrapper(file, "utf-8-sig", "backslashreplace") as text:
         line = 1
-        while data := (text.read(BLOCK_CHARS) + text.readline(MAX_LINE_BYTES + 1)).encode():
+        while data := (text.read(chars or BLOCK_CHARS) + text.readline(MAX_LINE_BYTES + 1)).encode():
             _check_lengths(path, line, data)
             cut = not data.endswith(b"\n")
             yield Block(line, data + b"\n" if cut else data, cut)

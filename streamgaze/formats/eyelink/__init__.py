@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,7 @@ def _sample_lines(survey: Survey) -> Iterator[tuple[Stretch, Floats]]:
         values, counts = read_numbers(block.data, starts[rows])
         owners = first_lines.searchsorted(rows + block.first_line, "right") - 1
         edges = np.flatnonzero(np.diff(owners, prepend=-1, append=-1)).tolist()
-        for start, stop in zip(edges, edges[1:], strict=False):
+        for start, stop in pairwise(edges):
             stretch = survey.stretches[owners[start]]
             if not stretch.numbers:
                 continue

@@ -17,12 +17,13 @@ from streamgaze.inputs import Marker
 MAX_MESSAGES = 2_000_000
 MAX_BLOCKS = 100_000
 
-_PROBE_EVERY = 64  # lines
-_MAX_KEPT = 1000  # probes and saccades of a block
+_PROBE_EVERY = 128  # lines
+_MAX_PROBES, _MAX_SACCADES = 1000, 200  # of a block
 _NUMBER = r"-?\d{1,12}(?:[.,]\d{1,12})?"
 _MESSAGE = re.compile(rf"MSG\s+({_NUMBER})(?:\s+(-?\d{{1,7}})(?=\s+[^\s\d.+-]))?(?:\s+(.*))?")
 _COORDS = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=:]+" + r",?\s+".join([f"({_NUMBER})"] * 4))
 _RESOLUTION = re.compile(rf"RES\s+({_NUMBER})\s+({_NUMBER})")
+_SACCADE = re.compile(" ".join([f"({_NUMBER})"] * 5))
 _SAMPLE = re.compile(rf"{_NUMBER}(\s+({_NUMBER}|\.|NaN|nan)){{3}}(\s|$)")
 
 Coords = tuple[float, float, float, float]
@@ -78,7 +79,7 @@ class Survey:
         for line, start, stop, probe in np.c_[lines, starts[:-1], starts[1:], probed][chosen].tolist():
             if probe:
                 self._sample(line, block.data[start:stop], *next(probes))
-            elif block.data[start + 1 : start + 4] != b"FIX":
+            elif not block.data.startswith((b"SFIX", b"EFIX", b"SSACC"), start):
                 self._other(line, block.data[start:stop].decode().strip())
 
     def _sample(self, line: int, text: bytes, values: list[float], count: int) -> None:
@@ -91,7 +92,7 @@ class Survey:
             eyes = len(stretch.eyes)
             at = 1 + eyes * (5 if "VEL" in stretch.declared else 3)
             resolution = values[at : at + 2] if "RES" in stretch.declared else (np.nan, np.nan)
-            if len(stretch.probes) < _MAX_KEPT:
+            if len(stretch.probes) < _MAX_PROBES:
                 stretch.probes.append((values[1], values[2], *resolution))
 
     def _first_sample(self, stretch: Stretch, line: int, text: str, count: int) -> None:
@@ -127,11 +128,10 @@ class Survey:
             stretch.declared, stretch.eyes = words, _eyes(words) or stretch.eyes
         elif word == "PRESCALER" and re.fullmatch(r"[1-9][0-9]{0,3}", "".join(words)):
             stretch.prescaler = float("".join(words))
-        elif word == "ESACC" and self._wants_saccades and len(stretch.saccades) < _MAX_KEPT:
+        elif word == "ESACC" and self._wants_saccades and len(stretch.saccades) < _MAX_SACCADES:
             # With HREF events there are six more columns, before these.
-            fields = words[4:9] if len(words) < 16 else words[10:15]
-            if len(fields) == 5 and all(re.fullmatch(_NUMBER, item) for item in fields):
-                stretch.saccades.append(tuple(map(_number, fields)))
+            if found := _SACCADE.fullmatch(" ".join(words[4:9] if len(words) < 16 else words[10:15])):
+                stretch.saccades.append(tuple(map(_number, found.groups())))
         elif text.startswith("** CONVERTED FROM") and line > 1:
             self.markers.append([])
             self._begin(line)

@@ -93,8 +93,8 @@ def _check_parts(match: Match) -> None:
     def parts(prefix: str) -> str:
         return "".join(axis for axis in "xyzw" if prefix + axis in match.columns)
 
-    allowed = dict.fromkeys((*EYES, "target_"), ("xy", "xyz", "xyzw")) | {"head_": ("xyz", "xyzw")}
-    allowed["viewer_"] = (parts("target_"),)
+    allowed = {prefix: ["xy", "xyz", "xyzw"] for prefix in (*EYES, "target_")}
+    allowed |= {"head_": ["xyz", "xyzw"], "viewer_": [parts("target_")]}
     for prefix, forms in allowed.items():
         if parts(prefix) not in ("", *forms):
             roles = ", ".join(prefix + axis for axis in forms[0] or "xyz")

@@ -9,11 +9,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from streamgaze.compiled import Floats
 from streamgaze.formats.text import MAX_LINE_BYTES, Block, bad_line, blocks, shown
 
 LINE = "#"  # the column of line numbers
 _MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", ".", "-"]
 _PLAIN = "\x1f"  # separates fields once their quotes are off
+_TOTAL = re.compile(rb"(totals?|sum|mean|average):?[\t,;|\x1f]", re.IGNORECASE)
 _END = "\x1e"
 
 
@@ -45,6 +47,7 @@ class Cells:
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for block, separator in self._unquoted():
+            self._refuse_totals(block)
             frame = self._parse(block, separator)
             uneven = self._uneven(block, separator)
             if len(uneven):
@@ -90,6 +93,13 @@ class Cells:
             raise bad_line(self._table.path, first_line + len(rows), problem) from error
         return "".join(rows).encode(), "".join(lines[len(rows) :]).encode()
 
+    def _refuse_totals(self, block: Block) -> None:
+        """A spreadsheet's last row of sums would pass for a sample if its label is in a column that is not read."""
+        data = block.data.rstrip(b"\n\t ,;|\x1f")
+        last = data.rfind(b"\n") + 1
+        if _TOTAL.match(data, last) and not _TOTAL.match(data, data.rfind(b"\n", 0, max(last - 1, 0)) + 1):
+            raise bad_line(self._table.path, block.first_line + data.count(b"\n"), "it is a row of totals; delete it")
+
     def _uneven(self, block: Block, separator: str) -> np.ndarray:
         """Rows to leave out because they are short. Where fields could have shifted, the table is refused."""
         mark, names = separator.encode(), self._table.names
@@ -104,7 +114,9 @@ class Cells:
             text, count = lines[row].rstrip(mark + b" \t"), int(counts[row])
             if count > len(names) and text.count(mark) < len(names):
                 continue
-            if count < self._width and row == len(counts) - 1 and block.cut:
+            cut = block.cut and row == len(counts) - 1 and count < self._width
+            message = count - 1 == self._texts.get("marker") and re.search(rb"[A-Za-z]", text.rpartition(mark)[2])
+            if cut and text and not (self._ragged and message):
                 self._notes.append(f"the file is cut off: its last line ({block.first_line + row}) was left out")
                 short.append(row)
             elif text and not self._ragged:
@@ -136,7 +148,7 @@ class Cells:
             ),
         )
 
-    def numbers(self, frame: pl.DataFrame, name: str) -> np.ndarray:
+    def numbers(self, frame: pl.DataFrame, name: str) -> Floats:
         """A column of a frame, or of some of its rows, with NaN for missing values."""
         text = frame[name]
         values = text.cast(pl.Float64, strict=False)
@@ -159,7 +171,7 @@ class Cells:
         """With both marks in a table, one of them groups thousands, and 1,234 could be either number."""
         if mark in self._marks:
             return
-        rows = text.str.contains(rf"\d[{mark}]\d").arg_true()
+        rows = text.str.contains(rf"\d[{mark}]\d+$").arg_true()
         if len(rows):
             self._marks[mark] = frame[LINE][rows[0]], text[rows[0]]
         if len(self._marks) == 2:

@@ -74,8 +74,8 @@ class Decoder:
         return seen(parts, self._signs, NO_TURN if frames is None else frames)
 
     def _changes(self, t: Floats, targets: Floats) -> list[Target]:
-        known = (np.abs(targets) <= _MAX_DEG).all(axis=1)
-        spots = np.concatenate((self._target, np.where(known[:, None], targets, _NO_TARGET)))
+        known = (np.abs(targets) <= _MAX_DEG).all(axis=1, keepdims=True)
+        spots = np.concatenate((self._target, np.where(known, targets, _NO_TARGET)))
         self._target = spots[-1:].copy()
         rows = np.flatnonzero((spots[1:] != spots[:-1]).any(axis=1))
         return [

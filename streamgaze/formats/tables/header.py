@@ -8,7 +8,7 @@ from typing import NamedTuple
 from streamgaze.config.table import TableSettings
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.tables.cells import Table, split
-from streamgaze.formats.tables.layouts import Header, Layout, candidates
+from streamgaze.formats.tables.layouts import Header, Layout, candidates, parse_name
 from streamgaze.formats.text import bad_line, blocks, shown
 
 MAX_COLUMNS = 4096
@@ -40,7 +40,7 @@ def find_layouts(path: Path, user: TableSettings) -> list[Match]:
 
 def first_lines(path: Path) -> list[str]:
     lines: list[bytes] = []
-    for block in blocks(path):
+    for block in blocks(path, 1 << 15):
         lines += block.data.split(b"\n", MAX_HEADER_LINE + 1)[:-1]
         if len(lines) > MAX_HEADER_LINE or sum(map(len, lines)) > 1 << 20:
             break
@@ -73,8 +73,10 @@ def _tables(path: Path, lines: list[str], by_number: bool) -> Iterator[Table]:
         below = split("".join(lines[index + 1 : index + 2]), separator)
         has_units = any(below) and len(below) == len(names) and not any(map(_NUMBER.fullmatch, below))
         if has_units:
+            units = [unit.strip("[]()-") for unit in below]
             names = [
-                f"{name} [{unit.strip('[]()')}]" if unit else name for name, unit in zip(names, below, strict=True)
+                f"{name} [{unit}]" if unit and not parse_name(name).unit else name
+                for name, unit in zip(names, units, strict=True)
             ]
         yield Table(path, separator, tuple(names), index + 2 + has_units, "\n".join(lines[:index]))
 

@@ -26,6 +26,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, Any] = {}
     stated: dict[str, str] = {}
     sample_kinds: tuple[str, ...] = ()  # what the `kind` column holds in rows that are samples
+    marker_kinds: tuple[str, ...] = ()  # and in rows whose text stands in place of the numbers
     ragged: bool = False  # rows may end early
     marker_prefix: str = ""
 

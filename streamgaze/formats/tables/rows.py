@@ -52,7 +52,10 @@ class Rows:
                 sample = _among(frame["kind"], self._layout.sample_kinds)
             if "tracker_us" in self._roles:
                 t = self._refined(t, self._cells.numbers(frame, "tracker_us") / 1e6, sample)
-            timed = np.abs(t) < _MAX_S
+            for row in np.flatnonzero(np.abs(t) > _MAX_S)[:1].tolist():
+                problem = f"a time of {t[row]:.4g} seconds cannot be; correct it, or pass --time-unit ms, us or ns"
+                raise bad_line(self._table.path, frame[LINE][row], problem)
+            timed = ~np.isnan(t)
             self._note_untimed(frame, sample & ~timed)
             markers = self._markers(frame, t, sample, timed)
             sample &= timed
@@ -81,7 +84,7 @@ class Rows:
         for row in (dates.is_null() & text.is_not_null()).arg_true()[:1]:
             problem = f"the time {shown(text[row])} is not of the form {form}; pass --set table.time_format=FORMAT"
             raise bad_line(self._table.path, frame[LINE][row], problem)
-        return dates.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+        return np.asarray(dates.dt.epoch("us").cast(pl.Float64) / 1e6)
 
     def _refined(self, t: Floats, tracker: Floats, sample: np.ndarray) -> Floats:
         """Every row on the tracker's finer clock, which is shifted to agree with the table's at the first sample."""
@@ -98,13 +101,13 @@ class Rows:
         """An event's own row is always a marker; a label that runs down the samples is one where it changes."""
         if "marker" not in self._roles or not len(frame):
             return []
-        text = frame["marker"]
-        before = text.shift(1, fill_value=self._last_marker)
-        self._last_marker = text[-1]
-        chosen = timed & text.is_not_null().to_numpy() & (~sample | text.ne_missing(before).to_numpy())
-        if self._layout.marker_prefix and "marker" not in self._settings.columns:
-            chosen &= ~sample  # the text stands in place of the numbers
-        rows = np.flatnonzero(chosen)
+        text, chosen = frame["marker"], ~sample
+        if self._layout.marker_kinds and "marker" not in self._settings.columns:
+            chosen = _among(frame["kind"], self._layout.marker_kinds)
+        elif len(labels := text.filter(sample & timed)):
+            chosen[sample & timed] = labels.ne_missing(labels.shift(1, fill_value=self._last_marker)).to_numpy()
+            self._last_marker = labels[-1]
+        rows = np.flatnonzero(chosen & timed & text.is_not_null().to_numpy())
         values = frame["marker_value"].gather(rows) if "marker_value" in self._roles else [None] * len(rows)
         return [
             Marker(stamp, f"{name.removeprefix(self._layout.marker_prefix)} {value or ''}".strip())

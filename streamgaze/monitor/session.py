@@ -1,0 +1,201 @@
+"""What a daemon's events add up to. Every collection here is bounded."""
+
+import time
+from collections import Counter, deque
+from typing import Any, NamedTuple
+
+import msgspec
+
+from streamgaze.config import Config
+from streamgaze.config.areas import Area
+from streamgaze.config.structure import named
+from streamgaze.events import Event, event_types
+from streamgaze.events.areas import AreaEnter, AreaExit
+from streamgaze.events.gct import GctUpdate, GctWindow
+from streamgaze.events.movements import Cancel, End, FixationEnd, SaccadeLanding, Start
+from streamgaze.events.quality import Quality
+from streamgaze.events.scanpath import ScanpathEvent
+from streamgaze.events.search import SearchEvent
+from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
+from streamgaze.events.status import Status
+from streamgaze.events.structure import StructureEvent
+
+MAX_TEXT = 300
+PATH_FIXATIONS = 60
+QUALITY_SPANS = 5  # of a second each
+
+
+def plain(text: str) -> str:
+    """One short line with no control characters, which could steer a terminal or turn a label around."""
+    shown = "".join(character if character.isprintable() else " " for character in text[:MAX_TEXT])
+    return shown + "…" * (len(text) > MAX_TEXT)
+
+
+class Span(NamedTuple):
+    kind: str
+    t_start: float
+    t_end: float
+
+
+class Stop(NamedTuple):
+    """A fixation of the scanpath."""
+
+    number: int
+    x: float
+    y: float
+    duration_s: float
+
+
+class Entry(NamedTuple):
+    """A line of the log."""
+
+    clock: str
+    kind: str  # marker, alert, cleared, done or failed
+    text: str
+
+
+class Session:
+    """One run of one daemon."""
+
+    def __init__(self, log: deque[Entry] | None = None) -> None:
+        self.config = Config()
+        self.synced = False  # the daemon's settings have come
+        self.statuses: deque[Status] = deque(maxlen=10)
+        self.qualities: deque[Quality] = deque(maxlen=QUALITY_SPANS)
+        self.alerts: dict[str, Alert] = {}
+        self.open: dict[str, Start] = {}  # by kind
+        self.spans: deque[Span] = deque(maxlen=1000)
+        self.counts: Counter[str] = Counter()
+        self.markers: deque[tuple[float, str]] = deque(maxlen=100)
+        self.log: deque[Entry] = deque(maxlen=50) if log is None else log
+        self.target: tuple[float, float] | None = None
+        self.landing: SaccadeLanding | None = None
+        self.trial: str | None = None
+        self.stimulus: str | None = None
+        self.scenes = 0  # goes up with each trial and each stimulus
+        self.areas: tuple[Area, ...] = ()
+        self.inside: set[str] = set()
+        self.path: deque[Stop] = deque(maxlen=PATH_FIXATIONS)
+        self.scanpath: ScanpathEvent | None = None
+        self.structure: StructureEvent | None = None
+        self.search: SearchEvent | None = None
+        self.sliding: GctUpdate | None = None
+        self.windows: deque[GctWindow] = deque(maxlen=200)
+        self._told: set[str] = set()  # what events have said, which a state that was under way must not undo
+        self._early: deque[MarkerEvent] = deque(maxlen=100)
+        self._area_maps: list[Any] = []
+
+    @property
+    def status(self) -> Status | None:
+        return self.statuses[-1] if self.statuses else None
+
+    @property
+    def doing(self) -> Start | None:
+        """The eye movement in progress."""
+        return max(self.open.values(), key=lambda start: start.t, default=None)
+
+    def write(self, kind: str, text: str) -> None:
+        self.log.append(Entry(time.strftime("%H:%M:%S"), kind, plain(text)))
+
+    def forget_open(self) -> None:
+        """Messages were lost, so only a new state can say what is going on."""
+        self.open.clear()
+        self._told.clear()
+
+    def take(self, event: Event) -> None:
+        match event:
+            case GctUpdate():
+                self.sliding = event
+            case Start() | End() | Cancel():
+                self._take_movement(event)
+            case SaccadeLanding():
+                self.landing = event
+            case GctWindow():
+                self.windows.append(event)
+            case Quality():
+                self.qualities.append(event)
+            case Status():
+                self.statuses.append(event)
+                self.alerts = {name: alert for name, alert in self.alerts.items() if name in event.alerts}
+            case Alert():
+                self.alerts.pop(event.name, None)
+                if event.active:
+                    self.alerts[event.name] = event
+                self.write("alert" if event.active else "cleared", event.message)
+            case TargetEvent():
+                self.target = None if event.x is None or event.y is None else (event.x, event.y)
+                self._told.add("target")
+            case MarkerEvent():
+                self.markers.append((event.t, plain(event.text)))
+                self.write("marker", event.text)
+                # Only the daemon's settings say which markers start a trial.
+                (self._read_marker if self.synced else self._early.append)(event)
+            case ScanpathEvent():
+                self._take_scanpath(event)
+            case StructureEvent():
+                self.structure = event
+            case SearchEvent():
+                self.search = event
+            case AreaEnter():
+                self.inside.add(event.name)
+            case AreaExit():
+                self.inside.discard(event.name)
+
+    def take_state(self, state: dict[str, Any]) -> None:
+        """The reply to `state`. It fills in what no event has said."""
+        if not self.synced:
+            self.config, self.synced = msgspec.convert(state["settings"], Config), True
+            self.scanpath = self.scanpath or msgspec.convert(state.get("scanpath"), ScanpathEvent | None)
+            self.structure = self.structure or msgspec.convert(state.get("structure"), StructureEvent | None)
+            while self._early:
+                self._read_marker(self._early.popleft())
+        if "open" not in self._told:
+            starts: list[Any] = [msgspec.convert(item, event_types()[item["type"]]) for item in state["open"]]
+            self.open = {start.type.partition(".")[0]: start for start in starts}
+        if "target" not in self._told:
+            self.target = state["target"] and tuple(state["target"])
+        if "trial" not in self._told:
+            self.trial = state["trial"] and plain(state["trial"])
+        self._told |= {"open", "target", "trial"}
+        for alert in msgspec.convert(state["alerts"], list[Alert]):
+            if self.status and alert.name in self.status.alerts:
+                self.alerts.setdefault(alert.name, alert)
+        if (maps := state.get("areas", [])) != self._area_maps:
+            self._area_maps, self.areas = maps, msgspec.convert(maps, tuple[Area, ...])
+        self.inside = set(state.get("inside", ()))
+
+    def _take_movement(self, event: Start | End | Cancel) -> None:
+        kind = event.type.partition(".")[0]
+        self._told.add("open")
+        if isinstance(event, Start):
+            self.open[kind] = event
+            return
+        if kind in self.open and self.open[kind].id == event.id:
+            del self.open[kind]
+        if isinstance(event, End):
+            self.spans.append(Span(kind, event.t_start, event.t_end))
+            self.counts[kind] += 1
+        elif kind == "saccade":
+            self.landing = None
+        if isinstance(event, FixationEnd) and "scanpath" not in self.config.stages:
+            self.path.append(Stop(self.path[-1].number + 1 if self.path else 1, event.x, event.y, event.duration))
+
+    def _take_scanpath(self, event: ScanpathEvent) -> None:
+        if self.scanpath and self.scanpath.t_start != event.t_start:
+            self.path.clear()
+        self.scanpath, number = event, event.measures.fixations
+        if (fixation := event.fixation) and not (self.path and self.path[-1].number == number):
+            self.path.append(Stop(number, fixation.x, fixation.y, fixation.t_end - fixation.t_start))
+
+    def _read_marker(self, marker: MarkerEvent) -> None:
+        trials = self.config.trials
+        if (trial := trials.started(marker.text)) is not None:
+            self.trial, self.scenes = plain(trial), self.scenes + 1
+            self._told.add("trial")
+            if "scanpath" not in self.config.stages:
+                self.path.clear()
+        elif trials.ends(marker.text):
+            self.trial = None
+            self._told.add("trial")
+        elif stimulus := named(self.config.structure.stimulus, marker.text):
+            self.stimulus, self.scenes = plain(stimulus), self.scenes + 1

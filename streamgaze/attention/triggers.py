@@ -27,6 +27,7 @@ _OVERSHOOT_S = 0.04  # a crossing this soon after a saccade's end belongs to tha
 _PATIENCE_S = 0.4  # for the detector to report a saccade
 _FOLLOW_S = 2.0  # how long a checked fixation is watched after firing
 _PREDICTION_ERROR = 0.15  # of a saccade's amplitude, from mid-flight on
+_MOSTLY_FLOWN = 0.7  # early predictions fall short of large saccades, so an upper limit waits for this share
 
 
 class Finding(NamedTuple):
@@ -122,7 +123,8 @@ class _InFlight(Trigger):
         if self._blink_t <= t_fired or (sample[TRUST] == COVERED and not self._landed):
             return Finding("false", "a blink or loss")
         overdue = sample[T] - t_fired > _PATIENCE_S
-        if not self._landed and sample[TRUST] == CLEAR and (overdue or sample[STILL_S] >= _LANDED_S - TIME_SLACK):
+        still = min(sample[STILL_S], sample[T] - t_fired) >= _LANDED_S - TIME_SLACK
+        if not self._landed and sample[TRUST] == CLEAR and (still or overdue):
             self._landed = sample
         saccade = self._saccade_at(t_fired)
         if not self._landed or not (saccade or overdue):
@@ -162,7 +164,9 @@ class Crossing(_InFlight):
         return WAIT
 
     def _fault(self, landed: Sample, saccade: SaccadeEnd | None) -> str | None:
-        return None if self._offset(landed[SPOT_X], landed[SPOT_Y]) * self._sign >= 0 else "gaze fell back short of it"
+        # The spot's mean is steady against noise, but trails an eye that drifts.
+        beyond = any(self._offset(landed[x], landed[y]) * self._sign >= 0 for x, y in ((SPOT_X, SPOT_Y), (X, Y)))
+        return None if beyond else "gaze fell back short of it"
 
 
 def _offset_from(item: ArmBoundary, config: Config) -> Callable[[float, float], float]:
@@ -231,8 +235,9 @@ class SaccadeWatch(_InFlight):
             return WAIT
         dx, dy = self._from_origin(sample[X], sample[Y])
         least, most = math.hypot(dx, dy), math.inf
-        if least >= self._predicted / 2:
+        if least >= _MOSTLY_FLOWN * self._predicted:
             most = max(least, self._predicted * (1 + _PREDICTION_ERROR))
+        if least >= 0.5 * self._predicted:
             least = max(least, self._predicted * (1 - _PREDICTION_ERROR))
         return FIRE if self._least <= least and most <= self._most and self._aimed(dx, dy) else WAIT
 

@@ -30,7 +30,7 @@ _IMPOSSIBLE_DEG_S = 1000.0
 _STEEP, _SLANT = 1.5, 0.3  # downward over sideways
 _LID_DEG = 1.5  # sinking this far is doubted until gaze is still again
 # Shares of the recent pupil size.
-_STEADY, _SHRUNK, _HIDDEN = 0.96, 0.88, 0.7
+_STEADY, _SHRUNK, _HIDDEN = 0.97, 0.88, 0.7
 _PUPIL_S, _NOISE_S = 0.05, 1.0  # time constants
 # How long gaze must be still before it is trusted again.
 _AFTER_DOUBT_S, _AFTER_BLINK_S, _AFTER_JUMP_S = 0.02, 0.04, 0.15

@@ -20,7 +20,6 @@ class State(msgspec.Struct, frozen=True):
     open: list[FixationStart | SaccadeStart | PsoStart | PursuitStart | BlinkStart | LossStart]
     trial: str | None
     target: tuple[float, float] | None
-    drift: tuple[float, float]
     alerts: list[Alert]
     recording: dict[str, Any] | None
     areas: list[Area]

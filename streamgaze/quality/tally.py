@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamgaze.compiled import Floats, lean_kernel
+from streamgaze.compiled import Floats, inner_kernel, lean_kernel
 from streamgaze.ring import ABSENT, LEFT_X, LEFT_Y, PERIOD, RIGHT_X, RIGHT_Y, TIME_SLACK, T, U, V, X, Y
 from streamgaze.sphere import to_plane
 
@@ -23,7 +23,7 @@ def new_sums() -> Floats:
     return np.zeros((4, 9))
 
 
-@lean_kernel
+@inner_kernel
 def _add_fixation(rows: Floats, start: int, stop: int, column: int, headset: int, out: Floats) -> None:
     count, x0, y0, last_x, last_y = 0, 0.0, 0.0, math.nan, math.nan
     sum_x = sum_y = xx = xy = yy = squares = steps = 0.0
@@ -49,7 +49,7 @@ def _add_fixation(rows: Floats, start: int, stop: int, column: int, headset: int
         out[YY] += yy - sum_y * sum_y / count
 
 
-@lean_kernel
+@inner_kernel
 def _add_rows(rows: Floats, start: int, stop: int, kind: float, signals: int, sums: Floats) -> None:
     for i in range(start, stop):
         lasts = rows[i + 1, T] - rows[i, T] if i + 1 < len(rows) else rows[i, PERIOD]
@@ -68,7 +68,7 @@ def _add_rows(rows: Floats, start: int, stop: int, kind: float, signals: int, su
                 sums[signal, LOST] += weight
 
 
-@lean_kernel
+@inner_kernel
 def _sample_jitter(rows: Floats, count: int, jitters: Floats) -> int:
     """Second differences, which steady movement does not enter, from evenly spread rows."""
     found = 0
@@ -81,7 +81,7 @@ def _sample_jitter(rows: Floats, count: int, jitters: Floats) -> int:
     return found
 
 
-@lean_kernel
+@inner_kernel
 def _follow_stillness(rows: Floats, count: int, still: Floats) -> None:
     """`still` holds since when and until when the gaze has not changed at all, then where each eye is."""
     for i in range(count):

@@ -200,6 +200,8 @@ def export_bids(recording: Recording, config: Config, root: Path, entities: Enti
         screen = {"StimulusPresentation": _screen(config)} if _screen(config) else {}
         _write_json(files, Path(f"{stem}_events.json"), {"TaskName": entities.task, **_DESCRIBED, **screen})
         _describe_dataset(files, root)
+    if eyes["both"] in used:
+        recording.notes.append("the single signal is labelled cyclopean; if it is one eye, pass --eye left or right")
     return files.paths
 
 

@@ -43,7 +43,6 @@ class Writing:
         self.harmed = False  # what had been written may be gone
         self.samples = self._bytes_before = 0
         try:
-            (path if self._rotates else path.parent).mkdir(parents=True, exist_ok=True)
             self._begin(first_sample, context)
         except FileExistsError as error:
             cause = "is not a folder" if self._rotates or not path.exists() else "exists, and is never overwritten"
@@ -61,7 +60,9 @@ class Writing:
         header = msgspec.structs.replace(self._header, part=self._header.part + 1, first_sample=first_sample)
         started = datetime.now(UTC)
         name = f"{started:%Y%m%dT%H%M%SZ}_{header.run}_{header.part:04}.xdf"
-        self.file = DurableFile(self._path / name if self._rotates else self._path, encode_header(header, started))
+        path = self._path / name if self._rotates else self._path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        self.file = DurableFile(path, encode_header(header, started))
         self._header, self._encoder, self._began = header, Encoder(self._config, context), now()
         self._empty = True
 

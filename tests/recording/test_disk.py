@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import threading
 from contextlib import contextmanager
 
@@ -130,9 +131,9 @@ def test_a_low_disk_is_announced_and_loses_nothing(tmp_path):
     assert live.close()
 
 
-def test_a_folder_goes_on_in_a_new_file_when_its_file_is_deleted(tmp_path):
+def test_a_folder_goes_on_in_a_new_file_when_it_is_deleted(tmp_path):
     live = started(tmp_path)
-    os.remove(live.status()["file"])
+    shutil.rmtree(tmp_path)
     await_alert(live, "disk_deleted", True)
     feed(live, CHUNKS[10:])
     assert not live.close()

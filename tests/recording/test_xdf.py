@@ -77,6 +77,14 @@ def test_what_is_beyond_the_limits_is_refused_unread_and_repair_leaves_it_out(tm
         survey(tmp_path / "long.xdfz")
 
 
+def test_bad_chunks_inside_bad_chunks_are_not_read_over_and_over(tmp_path, monkeypatch):
+    sizes, read_samples = [], chunks.read_samples
+    monkeypatch.setattr(chunks, "read_samples", lambda *given: sizes.append(len(given[1])) or read_samples(*given))
+    too_long = struct.pack("<BIHIBB", 4, 500_000, chunks.SAMPLES, TEXTS.id, 1, 1) + bytes(writer.BOUNDARY)
+    (tmp_path / "a.xdf").write_bytes(xdf(too_long * 30_000))
+    assert blocks(tmp_path / "a.xdf", TEXTS.id) == ([], []) and 0 < sum(sizes) < 20e6
+
+
 @pytest.mark.parametrize(
     ("content", "message"), [(b"", "holds no data"), (b"t,x,y\n", "not an XDF file"), (b"\x1f\x8bnot gzip!!", "unpack")]
 )

@@ -21,6 +21,7 @@ MAX_HEADER_BYTES = 16 << 20  # of all headers together
 MAX_CHANNELS = 65_536
 
 _READ_BYTES = 1 << 20
+_MAX_REREAD_BYTES = 16 << 20
 _HEAD_BYTES = 11  # the longest length, and a tag
 
 
@@ -93,7 +94,7 @@ class XdfReader:
         self.cut = False  # the file does not end with a whole chunk
         self.damaged_places = self.skipped_bytes = self.tail_bytes = 0
         self._last_stamps: dict[int, float] = {}
-        self._header_bytes = 0
+        self._header_bytes = self._reread = 0
         self._checksums: set[int] | None = None
 
     @property
@@ -168,7 +169,9 @@ class XdfReader:
         start = window.position
         # Stamps that count on from those in the lost part are unknown.
         self._last_stamps = {}
-        if length and window.chunk_starts(length):
+        # Looking inside bad chunks means reading them again, which must not come to more than the file itself.
+        self._reread += length
+        if length and (window.chunk_starts(length) or self._reread > start + _MAX_REREAD_BYTES):
             window.at += length
         elif not window.pass_mark(chunks.BOUNDARY_MARK):
             self.cut, self.tail_bytes = True, window.position - start

@@ -21,6 +21,9 @@ CLASSES = {
     "loss": "#8a8f98",
 }
 
+# How strongly each class tints a trace. The brief ones need more to be seen.
+SHADES = {"fixation": 34, "saccade": 150, "pso": 110, "pursuit": 70, "blink": 120, "loss": 100}
+
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -53,6 +56,18 @@ def pen(name: str, width: float = 1.0, alpha: int = 255, dashed: bool = False) -
     made = QPen(colour(name, alpha), width, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
     made.setCosmetic(True)
     return made
+
+
+@cache
+def rim(name: str, width: float, alpha: int) -> QPen:
+    return QPen(brush(name, alpha), width, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
+
+
+@cache
+def blend(name: str, under: str, alpha: int) -> QColor:
+    """The opaque colour of one over another, which is quicker to fill with."""
+    above, below = (bytes.fromhex(each[1:]) for each in (name, under))
+    return QColor.fromRgb(*(b + (a - b) * alpha // 255 for a, b in zip(above, below, strict=True)))
 
 
 @cache

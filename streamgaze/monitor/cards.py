@@ -1,0 +1,190 @@
+"""The parts of a station that are words and figures. They paint their text, so none of it is ever read as markup."""
+
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QTransform
+from PySide6.QtWidgets import QWidget
+
+from streamgaze.monitor import marks, theme
+from streamgaze.monitor.layer import Canvas
+from streamgaze.monitor.readings import Level, Reading
+from streamgaze.monitor.session import Entry
+from streamgaze.monitor.summaries import Rows
+from streamgaze.monitor.theme import CENTRE, LEFT, MUTED, RIGHT, TEXT, level_mark, panel, write
+
+_Content = TypeVar("_Content")
+
+LINE_PX = 18
+_ENTRY_LEVELS = {"alert": Level.WARN, "failed": Level.BAD, "cleared": Level.GOOD, "done": Level.GOOD}
+
+
+class Card(QWidget, Generic[_Content]):
+    """Painted again only when its content changes."""
+
+    def __init__(self, height: int | None = None) -> None:
+        super().__init__()
+        self.content: _Content | None = None
+        if height:
+            self.setFixedHeight(height)
+
+    def present(self, content: _Content) -> None:
+        if content != self.content:
+            self.content = content
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.content is not None:
+            with QPainter(self) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.draw(painter, QRectF(self.rect()), self.content)
+
+    def draw(self, painter: QPainter, box: QRectF, content: _Content) -> None:
+        raise NotImplementedError
+
+
+def _tinted(painter: QPainter, box: QRectF, level: Level) -> None:
+    """Only trouble has colour behind it, so that it is seen from across the room."""
+    panel(painter, box)
+    if level > Level.GOOD:
+        panel(painter, box, theme.LEVELS[level], 70 if level == Level.BAD else 45)
+
+
+class Banner(Card[tuple[Reading, str, bool]]):
+    """The verdict, which station this is, and whether the keys act on it."""
+
+    def draw(self, painter: QPainter, box: QRectF, content: tuple[Reading, str, bool]) -> None:
+        verdict, identity, chosen = content
+        _tinted(painter, box, verdict.level)
+        if chosen:
+            painter.setPen(theme.pen(theme.ACCENT, 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 4, 4)
+        station = f"{identity}  ·  {verdict.name.lower()}"
+        if box.height() > 50:
+            write(painter, QRectF(12, 5, box.width() - 24, LINE_PX), station, MUTED)
+            words = QRectF(40, 23, box.width() - 50, box.height() - 25)
+        else:
+            taken = write(painter, box.adjusted(0.62 * box.width(), 0, -12, 0), station, MUTED, 13, RIGHT)
+            words = box.adjusted(40, 0, -taken - 30, 0)
+        level_mark(painter, QPointF(22, words.center().y()), verdict.level, 10)
+        if theme.metrics(17, True).horizontalAdvance(verdict.value) <= words.width():
+            taken = write(painter, words, verdict.value, TEXT, 17, bold=True)
+            write(painter, words.adjusted(taken + 12, 1, 0, 1), verdict.detail, MUTED, 13)
+        else:
+            theme.paragraph(painter, words, f"{verdict.value} {verdict.detail}", TEXT, 13, LEFT)
+
+
+class Tile(Card[Reading]):
+    def draw(self, painter: QPainter, box: QRectF, content: Reading) -> None:
+        _tinted(painter, box, content.level)
+        width, roomy = box.width() - 18, box.height() > 60
+        name = write(painter, QRectF(10, 4, width, 16), content.name, MUTED, 11)
+        if content.name == "Recording" and content.level == Level.GOOD:
+            taken = write(painter, QRectF(10, 4, width, 16), "REC", TEXT, 11, RIGHT, True)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.brush(theme.LEVELS[Level.BAD]))
+            painter.drawEllipse(QPointF(width - taken, 12.5), 5, 5)
+        elif content.level:
+            word = content.level.word if width - name > 52 else ""
+            taken = write(painter, QRectF(10, 4, width, 16), word, theme.LEVELS[content.level], 11, RIGHT, True)
+            level_mark(painter, QPointF(width - taken + (0 if word else 5), 12.5), content.level, 6)
+        value = QRectF(10, 20, width, 26 if roomy else 18)
+        write(painter, value, content.value, TEXT if content.level else MUTED, 21 if roomy else 15, bold=True)
+        write(painter, QRectF(10, value.bottom(), width, 15), content.detail, MUTED, 11 if roomy else 10)
+
+
+class Facts(Card[tuple[str, Rows]]):
+    """A title over pairs of a name and its value."""
+
+    def draw(self, painter: QPainter, box: QRectF, content: tuple[str, Rows]) -> None:
+        title, rows = content
+        panel(painter, box)
+        write(painter, QRectF(10, 5, box.width() - 20, LINE_PX), title, MUTED, 11, bold=True)
+        for index, (name, value) in enumerate(rows, 1):
+            write(painter, QRectF(10, 6 + index * LINE_PX, 100, LINE_PX), name, MUTED)
+            write(painter, QRectF(114, 6 + index * LINE_PX, box.width() - 122, LINE_PX), value)
+
+
+class Log(Card[Sequence[Entry]]):
+    """The newest line is at the top."""
+
+    def draw(self, painter: QPainter, box: QRectF, content: Sequence[Entry]) -> None:
+        panel(painter, box)
+        top = 0.0
+        if box.height() > 3 * LINE_PX:
+            write(painter, QRectF(10, 5, box.width() - 20, LINE_PX), "Alerts and markers", MUTED, 11, bold=True)
+            top = LINE_PX + 1
+        for index, entry in enumerate(content[::-1][: int((box.height() - top - 8) // LINE_PX)]):
+            line = QRectF(10, 5 + top + index * LINE_PX, box.width() - 18, LINE_PX)
+            write(painter, line, entry.clock, MUTED, 11)
+            at = QPointF(70, line.center().y())
+            if entry.kind in _ENTRY_LEVELS:
+                level_mark(painter, at, _ENTRY_LEVELS[entry.kind], 5.5)
+            else:
+                painter.setPen(theme.pen(theme.TARGET, 1.5))
+                painter.setBrush(theme.brush(theme.TARGET))
+                painter.drawPolygon([at + QPointF(*corner) for corner in ((-3, 6), (-3, -5), (4, -2), (-3, 1))])
+            write(painter, line.adjusted(72, 0, 0, 0), entry.text)
+
+
+class Legend(Card[Sequence[str]]):
+    """A row of the marks that a plot uses. Those that do not fit are left out."""
+
+    def draw(self, painter: QPainter, box: QRectF, content: Sequence[str]) -> None:
+        painter.fillRect(box, theme.brush(theme.PANEL))
+        x, canvas = 14.0, Canvas(painter, QTransform(), box)
+        for name in content:
+            if x + 16 + theme.metrics(11).horizontalAdvance(name) > box.width():
+                break
+            self._sample(canvas, name, QPointF(x + 5, box.center().y()))
+            x += 30 + write(painter, QRectF(x + 16, 0, 200, box.height()), name, MUTED, 11)
+
+    def _sample(self, canvas: Canvas, name: str, at: QPointF) -> None:
+        painter, square = canvas.painter, QRectF(at.x() - 5, at.y() - 5, 10, 10)
+        if name in theme.CLASSES:
+            painter.setPen(theme.pen(theme.CLASSES[name]))
+            painter.setBrush(theme.blend(theme.CLASSES[name], theme.PLOT, theme.SHADES[name]))
+            painter.drawRect(square)
+        elif name == "gaze":
+            marks.gaze(canvas, at)
+        elif name == "target":
+            marks.target(canvas, at, 5)
+        elif name == "predicted landing":
+            marks.landing(canvas, at, 5)
+        elif name == "marker":
+            painter.setPen(theme.pen(theme.TARGET, dashed=True))
+            painter.drawLine(QLineF(at.x(), at.y() - 7, at.x(), at.y() + 7))
+        else:
+            ink = {"fixations": theme.CLASSES["fixation"], "cluster": theme.CLUSTER, "region": theme.STRUCTURE}
+            painter.setPen(theme.pen(ink.get(name, theme.AREA)))
+            painter.setBrush(theme.brush(ink.get(name, theme.AREA), 160 if name == "cluster" else 50))
+            (painter.drawEllipse if name in ("fixations", "cluster") else painter.drawRect)(square)
+
+
+class Notice(Card[tuple[str, Level]]):
+    """Words that float over the gaze view: the answer to a command, or why the view stands still."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__()
+        self.setParent(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def place(self, text: str, level: Level, height_share: float) -> None:
+        """No text hides it."""
+        self.present((text, level))
+        self.setVisible(bool(text))
+        if text and (over := self.parentWidget()):
+            flags = CENTRE | Qt.TextFlag.TextWordWrap
+            words = theme.metrics(14).boundingRect(0, 0, over.width() - 110, 0, flags, text)
+            self.resize(words.width() + 52, words.height() + 16)
+            self.move((over.width() - self.width()) // 2, round(height_share * (over.height() - self.height())))
+
+    def draw(self, painter: QPainter, box: QRectF, content: tuple[str, Level]) -> None:
+        text, level = content
+        painter.setPen(theme.pen(theme.LEVELS[level]))
+        painter.setBrush(theme.brush(theme.WINDOW, 235))
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+        level_mark(painter, QPointF(19, box.center().y()), level)
+        theme.paragraph(painter, box.adjusted(36, 0, -12, 0), text, TEXT, 14, LEFT)

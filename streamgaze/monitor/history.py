@@ -1,0 +1,97 @@
+"""The last stretch of gaze, and its reduction to what a plot can show."""
+
+import math
+import time
+from collections.abc import Sequence
+from operator import attrgetter
+
+import numpy as np
+
+from streamgaze.compiled import Bools, Floats
+from streamgaze.events.movements import Gaze
+
+T, X, Y, SPEED, PUPIL = range(5)
+CAPACITY = 1 << 16
+
+_SPEED_SPAN_S = 0.008  # a difference between neighbours at 2000 Hz would be mostly noise
+_CLOCK_STEP_S = 1.0
+_GAP_S, _GAP_PERIODS = 0.05, 3.5
+_fields = attrgetter("t", "x", "y", "pupil")
+
+
+class History:
+    """A row for each of T, X, Y, SPEED and PUPIL."""
+
+    def __init__(self) -> None:
+        # Twice the room, so that the newest samples are always one slice.
+        self._data = np.full((5, 2 * CAPACITY), np.nan)
+        self._end = 0
+        self._arrived = -math.inf
+        self.period_s = 0.001
+
+    def __len__(self) -> int:
+        return min(self._end, CAPACITY)
+
+    @property
+    def newest_t(self) -> float:
+        return float(self._data[T, self._end - 1]) if self._end else math.nan
+
+    @property
+    def gap_s(self) -> float:
+        """Samples further apart than this have missing ones between them."""
+        return max(_GAP_S, _GAP_PERIODS * self.period_s)
+
+    def now(self) -> float:
+        """The present on the samples' clock. It runs on while the source is silent."""
+        return self.newest_t + time.monotonic() - self._arrived
+
+    def add(self, gaze: Sequence[Gaze], headset: bool) -> Floats:
+        """Returns the new columns."""
+        new = np.array(list(map(_fields, gaze[-CAPACITY:])), np.float64).reshape(-1, 4).T
+        new = new[:, np.isfinite(new[0])]
+        if len(back := np.flatnonzero(np.diff(new[0], prepend=self.newest_t) < -_CLOCK_STEP_S)):
+            new, self._end = new[:, back[-1] :], 0
+        if self._end + new.shape[1] > 2 * CAPACITY:
+            self._data[:, :CAPACITY] = self._data[:, self._end - CAPACITY : self._end]
+            self._end = CAPACITY
+        start, end, data = self._end, self._end + new.shape[1], self._data
+        if end > start:
+            data[T, start:end] = np.maximum.accumulate(np.fmax(new[0], self.newest_t))
+            data[[X, Y, PUPIL], start:end] = new[1:]
+            step = max(1, round(_SPEED_SPAN_S / self.period_s))
+            after, before = data[:, start:end], data[:3, np.maximum(np.arange(start, end) - step, 0)]
+            # Gaze keeps the device's stamps, which may come in clumps.
+            elapsed = np.maximum(after[T] - before[T], step * self.period_s)
+            after[SPEED] = np.where(elapsed < self.gap_s, _distance(before, after, headset) / elapsed, np.nan)
+            self._end, self._arrived = end, time.monotonic()
+        return data[:, start:end]
+
+    def since(self, t: float) -> Floats:
+        """A view, good until the next `add`."""
+        held = self._data[:, self._end - len(self) : self._end]
+        return held[:, held[T].searchsorted(t) :]
+
+
+def _distance(a: Floats, b: Floats, headset: bool) -> Floats:
+    dx, dy = b[X] - a[X], b[Y] - a[Y]
+    if headset:
+        dx = ((dx + 180) % 360 - 180) * np.cos(np.radians(b[Y]))
+    found: Floats = np.hypot(dx, dy)
+    return found
+
+
+def envelope(samples: Floats, column_s: float, gap_s: float) -> tuple[Floats, Bools]:
+    """The lowest and highest value in each column of pixels, so that no peak is lost, and which points join the next.
+
+    Columns are fixed in time rather than on the screen, which keeps a scrolling trace from shimmering.
+    """
+    t = samples[T]
+    if not len(t):
+        return samples, np.zeros(0, bool)
+    edges = np.arange(math.floor(t[0] / column_s), math.floor(t[-1] / column_s) + 1) * column_s
+    first = np.unique(np.minimum(t.searchsorted(edges), len(t) - 1))
+    last = np.append(first[1:], len(t)) - 1
+    low, high = np.fmin.reduceat(samples, first, 1), np.fmax.reduceat(samples, first, 1)
+    falling = samples[:, first] > samples[:, last]
+    points = np.stack([np.where(falling, high, low), np.where(falling, low, high)], 2).reshape(len(samples), -1)
+    return points, np.append(np.diff(points[T]) < gap_s + column_s, False)

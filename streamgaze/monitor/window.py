@@ -1,0 +1,230 @@
+"""The monitor's window: one toolbar over the stations."""
+
+import gc
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QKeySequence, QMouseEvent, QShortcut
+from PySide6.QtWidgets import (
+    QApplication,
+    QHBoxLayout,
+    QLineEdit,
+    QMainWindow,
+    QMenu,
+    QScrollArea,
+    QToolBar,
+    QToolButton,
+    QWidget,
+)
+
+from streamgaze.compiled import announce_compiling
+from streamgaze.errors import StreamgazeError
+from streamgaze.monitor import overlays, theme
+from streamgaze.monitor.display import run_until_closed
+from streamgaze.monitor.link import Link
+from streamgaze.monitor.pictures import Pictures, save_screenshot
+from streamgaze.monitor.readings import Level, is_recording
+from streamgaze.monitor.station import Station
+
+FRAME_MS = 25
+
+
+class MonitorWindow(QMainWindow):
+    """Buttons and keys act on the chosen station; the layers and the pause are for all."""
+
+    def __init__(self, links: Sequence[Link], pictures: Pictures) -> None:
+        super().__init__()
+        self.setWindowTitle("streamgaze monitor")
+        self.setStyleSheet(theme.STYLE)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.failure: Exception | None = None
+        self.stations = [Station(link, pictures, i if len(links) > 1 else None) for i, link in enumerate(links, 1)]
+        self.station = self.stations[0]
+        self.buttons: dict[str, QAction] = {}
+        self._layers: dict[str, QAction] = {}
+        row = QWidget()
+        row.setObjectName("stations")
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(6, 6, 6, 6)
+        layout.setSpacing(12)
+        for number, station in enumerate(self.stations, 1):
+            layout.addWidget(station, 1)
+            QShortcut(QKeySequence(str(number)), self).activated.connect(partial(self.choose, station))
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setWidget(row)
+        self.setCentralWidget(self._scroll)
+        self._build_toolbar()
+        self.choose(self.station)
+        self._scroll.setFocus()
+        self.timer = QTimer(self, interval=FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self.timer.timeout.connect(self._frame)
+        self.timer.start()
+
+    def choose(self, chosen: Station) -> None:
+        self.station = chosen
+        for station in self.stations:
+            station.chosen = station is chosen and len(self.stations) > 1
+            station.refresh_cards()
+        self._scroll.ensureWidgetVisible(chosen, 0, 0)
+        self._update_buttons()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for station in self.stations:
+            if station.rect().contains(station.mapFrom(self, event.position().toPoint())):
+                self.choose(station)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.timer.stop()
+
+    def _action(
+        self, name: str, text: str, key: str, tip: str, run: Callable[[], object], on: bool | None = None
+    ) -> QAction:
+        """It is a switch if `on` is given."""
+        action = self.buttons[name] = QAction(text, self)
+        action.setIconText(f"{text} ({key})")
+        action.setShortcut(QKeySequence(key))
+        action.setAutoRepeat(False)
+        action.setToolTip(tip)
+        action.setCheckable(on is not None)
+        action.setChecked(bool(on))
+        action.triggered.connect(lambda: run())
+        self.addAction(action)
+        return action
+
+    def _build_toolbar(self) -> None:
+        bar, add = QToolBar(movable=False), self._action
+        self.addToolBar(bar)
+        bar.addAction(
+            add("record", "Record", "R", "Start or stop recording", lambda: self.station.commands.toggle_recording())
+        )
+        bar.addSeparator()
+        self.marker_text = QLineEdit(placeholderText="Marker text (T)", maxLength=1000)
+        self.marker_text.setFixedWidth(200)
+        self.marker_text.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.marker_text.returnPressed.connect(self._mark)
+        bar.addWidget(self.marker_text)
+        QShortcut(QKeySequence("T"), self).activated.connect(self.marker_text.setFocus)
+        QShortcut(QKeySequence("Esc"), self).activated.connect(self._scroll.setFocus)
+        bar.addAction(add("mark", "Mark", "M", "Send the text as a marker, or a numbered one", self._mark))
+        bar.addSeparator()
+        drift = [
+            add(
+                "drift",
+                "Correct drift",
+                "D",
+                "Shift gaze onto the target",
+                lambda: self.station.commands.correct_drift(),
+            ),
+            add(
+                "centre",
+                "To centre",
+                "C",
+                "Shift gaze onto the centre",
+                lambda: self.station.commands.correct_drift(True),
+            ),
+            add("undo", "Undo", "U", "Take back the last drift correction", lambda: self.station.commands.undo_drift()),
+        ]
+        bar.addActions(drift)
+        bar.addSeparator()
+        bar.addAction(add("pause", "Pause", "Space", "Hold the plots; data and recording go on", self._pause, False))
+        self._layers["heat"] = add(
+            "heat", "Heat map", "H", "Where gaze has been in this trial", self._show_layers, False
+        )
+        bar.addAction(self._layers["heat"])
+        menu = QMenu(self)
+        for name, key in (("scanpath", "F"), ("clusters", "K"), ("areas", "A"), ("structure", "G")):
+            self._layers[name] = add(name, name.capitalize(), key, "", self._show_layers, True)
+            menu.addAction(self._layers[name])
+        layers = QToolButton(text="Layers   ", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        layers.setMenu(menu)
+        bar.addWidget(layers)
+        bar.addSeparator()
+        bar.addAction(add("screenshot", "Screenshot", "S", "Save the window in the current folder", self._screenshot))
+
+    def _frame(self) -> None:
+        try:
+            for station in self.stations:
+                station.refresh()
+        except Exception as error:  # Qt would only print it, and leave a display that looks alive but is not
+            self.failure = error
+            self.close()
+        self._update_buttons()
+
+    def _update_buttons(self) -> None:
+        link = self.station.link
+        for name in ("record", "mark", "drift", "centre", "undo"):
+            self.buttons[name].setEnabled(link.state == "connected")
+        self.buttons["record"].setIconText("Stop recording (R)" if is_recording(link) else "Record (R)")
+
+    def _mark(self) -> None:
+        self.station.commands.mark(self.marker_text.text().strip())
+        if self.station.link.state == "connected":
+            self.marker_text.clear()
+        self._scroll.setFocus()
+
+    def _pause(self) -> None:
+        for station in self.stations:
+            station.paused = self.buttons["pause"].isChecked()
+            station.refresh_cards()
+
+    def _show_layers(self) -> None:
+        for station in self.stations:
+            station.gaze_view.show_layers({name for name, action in self._layers.items() if action.isChecked()})
+
+    def _screenshot(self) -> None:
+        try:
+            self.station.commands.tell(f"Saved {save_screenshot(self.grab())}")
+        except StreamgazeError as error:
+            self.station.commands.tell(str(error), Level.BAD)
+
+
+def open_window(links: Sequence[Link], pictures: Pictures, size: tuple[int, int]) -> MonitorWindow:
+    with announce_compiling():
+        overlays.warm_up()
+    window = MonitorWindow(links, pictures)
+    window.resize(*size)
+    window.show()
+    gc.freeze()  # a full collection of the libraries' objects would cost a frame or two
+    return window
+
+
+def watch(
+    app: QApplication,
+    links: Sequence[Link],
+    pictures: Pictures,
+    screenshot: Path | None,
+    duration_s: float | None,
+    size: tuple[int, int] | None,
+) -> None:
+    """Show the window until it is closed. The duration counts from when the daemons that were started are up."""
+    window, end = open_window(links, pictures, size or _default_size(app)), math.inf
+
+    def never_started() -> bool:
+        """Each source has then said why on the terminal, and there is nothing to look at."""
+        return all(link.state == "ended" and not link.session.status for link in links)
+
+    def check() -> None:
+        nonlocal end
+        if duration_s is not None and not any(link.daemon and link.state == "waiting" for link in links):
+            end = min(end, time.monotonic() + duration_s)
+        if time.monotonic() >= end or never_started():
+            window.close()
+
+    window.timer.timeout.connect(check)
+    run_until_closed(app, window)
+    window.close()
+    if window.failure:
+        raise window.failure
+    if screenshot and not never_started():
+        save_screenshot(window.grab(), screenshot)
+
+
+def _default_size(app: QApplication) -> tuple[int, int]:
+    if app.platformName() == "offscreen":
+        return 1600, 900
+    room = app.primaryScreen().availableSize()
+    return min(room.width(), 1920), min(room.height(), 1080)

@@ -16,7 +16,7 @@ from streamgaze.formats import open_file
 
 FILES = ("eyelinker_mono2000.asc", "eyeris_memory.asc", "mne_test_eyelink.asc")
 HEAD = {
-    ".asc": "MSG\t1 GAZE_COORDS 0 0 1919 1079\nSTART\t1 \tLEFT\tRIGHT\tSAMPLES\nSAMPLES\tGAZE\tLEFT\tRIGHT\tRATE\t1000.00\n",
+    ".asc": "MSG\t1 GAZE_COORDS 0 0 1919 1079\nSTART\t1 \tLEFT\tRIGHT\tSAMPLES\nSAMPLES\tGAZE\tLEFT\tRIGHT\n",
     ".csv": "t,x,y,pupil\n",
 }
 ROW = {

@@ -1,6 +1,5 @@
 """How many of EyeLink's own saccades in real .asc files are found, and how well their amplitudes agree."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -49,15 +48,9 @@ def compare(path: Path, method: str | None = None, each_eye: bool = False) -> li
 def main() -> None:
     paths = sorted((DATA / "gaze" / "eyelink_asc").glob("*.asc"))
     rows = []
-    for method in sys.argv[1:] or ("auto", "ivt"):
+    for method in ("auto", "ivt"):
         for each_eye in (False, True):
-            by_file = [np.array(compare(path, method, each_eye)) for path in paths]
-            for path, ratios in zip(paths, by_file, strict=True):
-                if len(ratios):
-                    print(
-                        f"{method} {path.name}: {np.isfinite(ratios).sum()} of {len(ratios)}, {np.nanmedian(ratios):.3f}"
-                    )
-            ratios = np.concatenate(by_file)
+            ratios = np.concatenate([compare(path, method, each_eye) for path in paths])
             found, error = np.isfinite(ratios).mean(), np.nanmedian(np.abs(ratios - 1))
             what = f"`{method}`, {'each eye alone' if each_eye else 'eyes merged'}"
             ours = f"{found:.1%} of {len(ratios)} found; amplitudes {error:.1%} off at the median"

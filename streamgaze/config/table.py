@@ -16,6 +16,7 @@ ROLES = (
     *(f"head_{part}" for part in "xyzw"),
     *(f"{point}_{part}" for point in ("target", "viewer") for part in "xyz"),
     "marker",
+    "blink",
     "repeated",
 )
 

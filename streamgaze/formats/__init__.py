@@ -20,10 +20,11 @@ _NOT_TEXT = {
     b"\xff\xfe": "is UTF-16 text; save it as UTF-8",
     b"\xfe\xff": "is UTF-16 text; save it as UTF-8",
 }
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1a]")
 _EYELINK = re.compile(rb"^(\*\* (CONVERTED FROM|TYPE: EDF)|(MSG|START)\t *\d)", re.MULTILINE)
 
 
-def open_file(path: Path, config: Config) -> Recording:
+def open_file(path: Path | str, config: Config) -> Recording:
     """Recognise a file, gzipped or not, and open it with its reader."""
     path = Path(path)
     head = first_bytes(path)
@@ -37,7 +38,7 @@ def open_file(path: Path, config: Config) -> Recording:
     for start, problem in _NOT_TEXT.items():
         if head.startswith(start):
             raise StreamgazeError(f"{path} {problem}")
-    if name.endswith(".xdf") or head.count(0) > len(head) // 100 + 1:
+    if name.endswith(".xdf") or len(_CONTROL.findall(head)) > 2 + len(head) // 50:
         raise StreamgazeError(f"{path} is not in a known format; give an XDF file, an EyeLink .asc file or a table")
     if _EYELINK.search(head) or (name.endswith(".asc") and not config.table.columns):
         from streamgaze.formats.eyelink import open_asc
@@ -47,6 +48,8 @@ def open_file(path: Path, config: Config) -> Recording:
         from streamgaze.formats.bids import open_bids
 
         return open_bids(path, config)
+    if re.search(r"^sub-.*_(physio)?events\.(tsv|json)$", name):
+        raise StreamgazeError(f"{path} holds BIDS events; name the _physio.tsv.gz file, which is read with them")
     from streamgaze.formats.tables import open_table
 
     return open_table(path, config)

@@ -44,7 +44,7 @@ def test_real_files_give_plausible_events(gaze, pattern, layout, rate_hz):
 def test_what_real_files_lack_is_named(gaze):
     assert "--screen-mm WIDTHxHEIGHT --distance-mm" in refusal(gaze / "gazepoint/user1_all_gaze.csv")
     assert len(read(gaze / "gazepoint/user1_all_gaze.csv", geometry=SCREEN).data) == 1165
-    assert "'x_cam'" in refusal(gaze / "hmr/user01_eye0.csv.gz")
+    assert "uncalibrated" in refusal(gaze / "hmr/user01_eye0.csv.gz")
 
 
 def test_geometry_that_files_state(gaze):

@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from streamgaze.formats import text
-from streamgaze.formats.tables import read_text_table
 from streamgaze.formats.tables.header import MAX_COLUMNS
 from tests.formats.reading import SCREEN, degrees, read, refusal
 
@@ -194,6 +193,12 @@ def test_a_long_loss_at_the_start(write, monkeypatch):
     assert len(read(write(table("t,x,y", *[","] * 20, "8,6"))).data) == 21
 
 
-def test_a_table_as_text(write):
-    frame = read_text_table(write("title\nt;x;y;label\n0;1,5;2; fix\n\n"))
-    assert frame.rows(named=True) == [{"t": "0", "x": "1,5", "y": "2", "label": "fix"}]
+def test_fractions_are_judged_by_the_whole_table(write):
+    near = ["0.5,0.5", "0.52,0.49"] * 3000
+    assert "fractions of the screen" in refusal(write(table("t,x,y", *near, *["0.9,0.2"] * 3000)))
+    assert len(read(write(table("t,x,y", *["0.2,0.5", "0.8,0.4"] * 3000, *["9,-2"] * 3000))).data) == 9000
+
+
+def test_rows_that_the_tracker_calls_a_blink_are_lost(write):
+    path = write(table("timestamp [ns],azimuth [deg],elevation [deg],blink id", "1,2,", "1,-9,1", "1,2,", step=5e6))
+    assert np.isnan(read(path).data[:, 1]).tolist() == [False, True, False]

@@ -75,7 +75,7 @@ class Survey:
                 self.cut_line = int(lines[-1])
         values, counts = read_numbers(block.data, starts[:-1][probed], 16)
         probes = zip(values.tolist(), counts.tolist(), strict=True)
-        chosen = np.flatnonzero(probed | ~numeric)
+        chosen = np.flatnonzero(probed | (~numeric & (np.diff(starts) > len("END"))))
         for line, start, stop, probe in np.c_[lines, starts[:-1], starts[1:], probed][chosen].tolist():
             if probe:
                 self._sample(line, block.data[start:stop], *next(probes))

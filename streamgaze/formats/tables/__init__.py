@@ -7,25 +7,31 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 from msgspec.structs import replace
 
 from streamgaze.compiled import Floats
 from streamgaze.config import Config, merge
-from streamgaze.config.table import EYES, TableSettings
+from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.screen import combine, describe, naming
-from streamgaze.formats.tables.cells import LINE, Cells
 from streamgaze.formats.tables.decode import Decoder, point
 from streamgaze.formats.tables.header import Match, find_layouts
 from streamgaze.formats.tables.rows import Part, Rows
-from streamgaze.formats.tables.units import check_positions, check_times, measured_geometry, position_units, time_unit
+from streamgaze.formats.tables.units import (
+    check_positions,
+    check_times,
+    could_be_fractions,
+    measured_geometry,
+    position_units,
+    time_unit,
+)
 from streamgaze.formats.text import shown
 from streamgaze.geometry import projection
 from streamgaze.source import Recording
 
 _PREVIEW_ROWS = 5000
 _PARTS_KEPT = 8
+_EXTRAS = {"pupil": "pupil size", "head_x": "head pose", "target_x": "targets", "marker": "markers"}
 
 
 class _Preview(NamedTuple):
@@ -47,6 +53,8 @@ def open_table(path: Path, config: Config) -> Recording:
 
 def read_table(matches: list[Match], config: Config) -> Recording:
     """Read with the first layout that finds gaze: exports often have columns that their settings left empty."""
+    if problem := matches[0].layout.problem:
+        raise StreamgazeError(f"{matches[0].table.path}: {problem}")
     first = None
     for match in matches:
         match, eyes = _choose_eyes(match, config.source.eye)
@@ -59,19 +67,6 @@ def read_table(matches: list[Match], config: Config) -> Recording:
         tried = first
     with naming(matches[0].table.path):
         return _recording(*tried, config)
-
-
-def read_text_table(path: Path, table: TableSettings | None = None) -> pl.DataFrame:
-    """All named columns of a table of gaze as text, without its empty rows."""
-    found = find_layouts(path, table or TableSettings())[0].table
-    texts = {name: index for index, name in enumerate(found.names) if name and name != LINE}
-    frame = pl.concat(
-        [
-            pl.DataFrame(schema=dict.fromkeys(texts, pl.String)),
-            *(rows.drop(LINE) for rows in Cells(found, {}, texts, [], True)),
-        ]
-    )
-    return frame.filter(pl.any_horizontal(pl.all().is_not_null()))
 
 
 def _choose_eyes(match: Match, wanted: str) -> tuple[Match, list[str | None]]:
@@ -134,6 +129,10 @@ def _resumed(kept: list[Part], rest: Iterator[Part]) -> Iterator[Part]:
     return chain((kept.pop(0) for _ in range(len(kept))), rest)
 
 
+def _thinned(points: Floats) -> Floats:
+    return points[:: 1 + len(points) // 1000].copy()
+
+
 def _stated_geometry(match: Match, preview: _Preview) -> dict[str, Any]:
     stated = match.layout.settings.get("geometry", {}) | measured_geometry(preview.columns)
     for key, pattern in match.layout.stated.items():
@@ -165,6 +164,11 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
             table = replace(table, lost_code=0.0)  # the very corner is how trackers write a lost eye
         if "units" not in stated:
             points = np.concatenate([point(preview.columns, eye, table.lost_code) for eye in used])
+            if assumed and could_be_fractions(points):
+                # A long look near the centre is like that too, so the whole table has to decide.
+                points = np.concatenate(
+                    [_thinned(point(part.columns, used[0], table.lost_code)) for part in Rows(match)]
+                )
             check_positions(points, form, assumed, geometry)
         if form == "deg":
             y_down = geometry.origin == "centre-y-down"
@@ -188,6 +192,3 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
     decoder = Decoder(table, eyes, flat, y_down)
     settings = merge({**layout.settings, "geometry": stated})
     return Recording(match.table.path.name, map(decoder.chunk, preview.parts), settings, preview.notes)
-
-
-_EXTRAS = {"pupil": "pupil size", "head_x": "head pose", "target_x": "targets", "marker": "markers"}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from streamgaze.compiled import Floats
-from streamgaze.config.table import TableSettings
+from streamgaze.config.table import EYES, TableSettings
 from streamgaze.formats.tables.angles import NO_TURN, head_poses, seen
 from streamgaze.formats.tables.rows import Part
 from streamgaze.geometry import Projection
@@ -21,8 +21,9 @@ def point(columns: dict[str, Floats], prefix: str, lost_code: float | None = Non
     lost = np.isnan(parts).any(axis=0)
     if lost_code is not None:
         lost |= (parts == lost_code).all(axis=0)
-    if prefix in ("", "left_", "right_"):
+    if prefix in EYES:
         lost |= columns.get(prefix + "valid", columns.get("valid", 1.0)) == 0
+        lost |= columns.get("blink", 0.0) == 1
     parts[:, lost] = np.nan
     return parts.T
 

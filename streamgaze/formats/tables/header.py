@@ -93,11 +93,11 @@ def _unique(table: Table, roles: dict[str, list[int]]) -> dict[str, int]:
 
 def _unknown(path: Path, lines: list[str], user: TableSettings) -> StreamgazeError:
     rows = list(_rows(path, lines))
-    if not rows:
+    first_data = next((index for index, _, fields in rows if _is_data(fields)), len(lines))
+    if not rows or (first_data == len(lines) and not any(_NUMBER.fullmatch(row[0]) for _, _, row in rows)):
         return StreamgazeError(
             f"{path} is not in a known format; give an XDF file, an EyeLink .asc file, or a table of time, x and y"
         )
-    first_data = next((index for index, _, fields in rows if _is_data(fields)), len(lines))
     names = max((fields for index, _, fields in rows if index < first_data), key=len, default=[])
     if not names:
         return StreamgazeError(

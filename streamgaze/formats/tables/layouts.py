@@ -29,6 +29,7 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     marker_kinds: tuple[str, ...] = ()  # and in rows whose text stands in place of the numbers
     ragged: bool = False  # rows may end early
     marker_prefix: str = ""
+    problem: str = ""  # why such a table cannot be read as it is
 
 
 class Name(NamedTuple):
@@ -63,6 +64,8 @@ def candidates(user: TableSettings) -> Iterator[Layout]:
         layouts = [Layout("table with named columns", {role: uniform[role] for role in uniform if role not in others})]
     for layout in layouts:
         columns, needs = {**layout.columns, **user.columns}, (*layout.needs, *user.columns)
+        if layout.problem and user.columns:
+            continue
         yield replace(layout, columns=columns, needs=needs, table=replace(layout.table, **given))
 
 

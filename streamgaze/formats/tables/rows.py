@@ -17,13 +17,14 @@ from streamgaze.formats.tables.units import SECONDS, time_unit
 from streamgaze.formats.text import bad_line, shown
 from streamgaze.inputs import Marker
 
-_TEXTS = ("marker", "marker_value", "kind", "recording", "repeated", *(eye + "valid" for eye in EYES))
+_TEXTS = ("marker", "marker_value", "kind", "recording", "repeated", "blink", *(eye + "valid" for eye in EYES))
 _TRUE = ("1", "true", "valid", "yes")
+_FALSE = ("0", "false", "no", "nan", "na", "n/a")
 _MAX_S = 1e12
 
 
 class Part(NamedTuple):
-    """Some samples, as a column for each role; a `valid` or `repeated` column is 1 or 0."""
+    """Some samples, as a column for each role; a `valid`, `blink` or `repeated` column is 1 or 0."""
 
     columns: dict[str, Floats]
     markers: list[Marker]
@@ -65,6 +66,8 @@ class Rows:
             for role in self._texts:
                 if role.endswith("valid"):
                     columns[role] = _among(frame[role], self._settings.valid or _TRUE).astype(float)
+                elif role == "blink":
+                    columns[role] = (frame[role].is_not_null().to_numpy() & ~_among(frame[role], _FALSE)).astype(float)
                 elif role == "repeated":
                     columns[role] = _among(frame[role], _TRUE).astype(float)
             yield Part(columns, markers)

@@ -59,7 +59,7 @@ def check_times(match: Match, t: Floats) -> None:
         fitting = [other for other in SECONDS if 20 <= SECONDS[unit] / SECONDS[other] / step <= 10_000]
         raise StreamgazeError(
             f"read as {unit}, the column {name} gives {1 / step:.3g} samples a second, which no tracker does; "
-            f"pass --time-unit {fitting[0] if fitting else 's, ms, us or ns'}"
+            f"pass --time-unit {fitting[0] if fitting else 's, ms, us or ns'} if that is its unit"
         )
 
 
@@ -77,21 +77,35 @@ def position_units(match: Match, eye: str, user: Geometry) -> tuple[Units, bool]
     return "deg", True
 
 
+def _measured(points: Floats) -> Floats:
+    """Without loss codes."""
+    measured: Floats = points[(np.abs(points) < LOSS_CODE).all(axis=1) & points.any(axis=1)]
+    return measured
+
+
+def could_be_fractions(points: Floats) -> bool:
+    points = _measured(points)
+    if not len(points):
+        return False
+    middle = np.median(points, axis=0)
+    return bool((np.abs(points - 0.5) < 0.6).all(axis=1).mean() > 0.85 and np.abs(middle - 0.5).max() < 0.45)
+
+
 def check_positions(points: Floats, units: Units, assumed: bool, geometry: Geometry) -> None:
-    """`points` are the first valid positions, in rows of x and y."""
-    points = points[(np.abs(points) < LOSS_CODE).all(axis=1) & points.any(axis=1)]
+    """`points` are some of the positions, in rows of x and y."""
+    points = _measured(points)
     if not len(points):
         return
     low, middle, high = np.percentile(points, [5, 50, 95], axis=0)
     span = f"x runs from {low[0]:.4g} to {high[0]:.4g} and y from {low[1]:.4g} to {high[1]:.4g}"
     limits = (360.0, 90.0) if geometry.headset else (90.0, 90.0)
-    fractions = low.min() > -0.1 and high.max() < 1.1 and middle.min() > 0.05 and (high - low).max() > 0.1
+    fractions = could_be_fractions(points) and (high - low).max() > 0.1
     if units == "deg" and (np.abs(points) > limits).any(axis=1).mean() > 0.25:
         raise StreamgazeError(
             f"{span}, which cannot be degrees on a screen; for pixels pass --units px with {_GEOMETRY}, "
             "for a headset's angles --set geometry.headset=true"
         )
-    if assumed and fractions and middle.max() < 0.95:
+    if assumed and fractions:
         raise StreamgazeError(
             f"{span}, which looks like fractions of the screen; pass --units norm with --screen-mm and "
             "--distance-mm, or --units deg if they are degrees"

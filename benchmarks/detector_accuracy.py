@@ -102,6 +102,19 @@ def against_eyelink(path: Path) -> list[float]:
     return ratios
 
 
+def _on_quest_steps(method: str) -> tuple[int, int, float]:
+    """Fixations, blinks, and the share of time in fixations, over the recordings of a stepping target."""
+    settings = {"detector": {"method": method}, "cleanup": {"stale_repeats": True, "jump_blinks": True}, "stages": []}
+    events, duration_s = [], 0.0
+    for path in sorted((GAZE / "questpro/converted").glob("*_calibration_*")):
+        t, x, y = pl.read_csv(path, columns=["t", "x", "y"]).to_numpy().T
+        pipeline = sg.Pipeline(settings)
+        events += pipeline.push(t, x, y) + pipeline.flush()
+        duration_s += t[-1] - t[0]
+    fixations = [event.duration for event in events if event.type == "fixation.end"]
+    return len(fixations), sum(event.type == "blink.end" for event in events), sum(fixations) / duration_s
+
+
 def _at_least(what: str, value: float, floor: float) -> Row:
     return Row(what, f"{value:.3f}", goal=f"at least {floor}", met=value >= floor)
 
@@ -141,6 +154,9 @@ def _rows() -> Iterable[Row]:
             all(ours[key] >= idt[key] for key in ("kappa_fixation", "kappa_saccade")),
         )
 
+    ours, idt = ("{}, {}, {:.0%}".format(*_on_quest_steps(method)) for method in ("auto", "idt"))
+    yield Row("Quest Pro, stepping target: fixations, blinks, time in fixations", ours, f"idt {idt}")
+
     ratios = np.concatenate([against_eyelink(path) for path in sorted((GAZE / "eyelink_asc").glob("*.asc"))])
     yield _at_least(f"share found of EyeLink's {len(ratios)} saccades", float(np.mean(~np.isnan(ratios))), 0.9)
     error = np.nanmedian(np.abs(ratios - 1))
@@ -151,6 +167,6 @@ if __name__ == "__main__":
     report(
         "detector_accuracy",
         "Agreement of the default detector",
-        "Default settings, scored as by `streamgaze evaluate`. docs/detector.md says what was trained and tuned on what.",
+        "Default settings, scored as by `streamgaze evaluate`. See detector.md for training and tuning.",
         list(_rows()),
     )

@@ -57,8 +57,8 @@ def read_labels(path: Path, config: Config, column: str | None, classes: Mapping
     """A class for each row that has a time."""
     if path.suffix.casefold() == ".asc" or first_bytes(path).startswith(b"XDF:"):
         raise StreamgazeError(f"{path} cannot hold labels; give a table of samples with a column of them")
-    table, _, columns = find_layouts(path, config.table)[0]
-    cells = Cells(table, {"t": columns["t"]}, {"label": _find_column(table, column)}, notes=[], ragged=True)
+    match = find_layouts(path, config.table)[0]
+    cells = Cells(match.table, {"t": match.columns["t"]}, {"label": _find_column(match.table, column)}, [], ragged=True)
     parts = [np.empty(0, np.int64)]
     for block in cells:
         frame = block.filter(~np.isnan(cells.numbers(block, "t")))

@@ -131,3 +131,15 @@ def test_a_headset_saccade_crosses_the_seam():
     azimuth = (175 + 10 * glide(t, 1, 0.045) + 180) % 360 - 180
     before, saccade, after = finished(detect(t, azimuth + 60j, geometry={"headset": True}))
     assert (before.x, after.x, saccade.amplitude) == approx((175, -175, 5), abs=0.1)
+
+
+@pytest.mark.parametrize("rate", (30, 60, 250))
+def test_heavy_noise_alone_does_not_split_a_fixation(rate):
+    t = times(60, rate)
+    assert kinds(detect(t, noise(t, 1))) == ["fixation"]
+
+
+def test_a_saccade_that_noise_hides_still_parts_two_fixations():
+    t = times(4, 60)
+    before, *_, after = of_type(detect(t, 2.5 * glide(t, 2, 0.03) + noise(t, 0.7)), "fixation.end")
+    assert (before.x, after.x, after.t_start) == approx((0, 2.5, 2), abs=0.25)

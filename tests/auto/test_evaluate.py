@@ -87,6 +87,6 @@ def test_lund_meets_its_floors_by_our_score_and_the_independent_one(shared):
     floors = {"kappa_saccade": 0.86, "kappa_pso": 0.65, "kappa_fixation": 0.58, "kappa_pursuit": 0.58}
     floors |= {"kappa_blink": 0.82, "saccade_f1": 0.94, "alarm_recall": 0.945}
     ceilings = {"false_saccades_per_blink": 0.3, "alarm_delay_ms": 5, "alarms_spurious_per_min": 14}
-    ceilings |= {"saccade_end_delay_ms": 40, "landing_error": 0.155}
+    ceilings |= {"saccade_end_delay_ms": 40, "landing_error": 0.15}
     assert {key: ours[key] for key in floors if ours[key] < floors[key]} == {}
     assert {key: ours[key] for key in ceilings if ours[key] > ceilings[key]} == {}

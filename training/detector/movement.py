@@ -17,6 +17,7 @@ from training.detector.recordings import (
     SACCADE,
     STILL,
     Recording,
+    coloured,
     flight_noise,
     log_uniform,
     resample,
@@ -102,6 +103,9 @@ def clips(
         clip.z = (
             clip.z + flight_noise(rng, clip.z, step_s) * (level > 0) + tracker_noise(rng, len(clip.t), step_s, level)
         )
+        if slow and noisy and rng.random() < 0.5:  # headsets and webcams smooth their noise into a wander
+            wander = coloured(rng, len(clip.t), log_uniform(rng, 0.03, 0.3) / step_s)
+            clip.z += wander * level * rng.uniform(1, 3)
         if slow and step_s < 0.015 and rng.random() < 0.1:
             clip = _held(clip, rng.uniform(1.5, 2.6))
         yield clip, step_s

@@ -15,17 +15,17 @@ from streamgaze.ring import Ring
 # Chosen by looking at lund2013, unlike the networks' weights.
 THRESHOLDS = {
     "alarm_logit": 1.5,
-    "alarm_deg_s": 28.0,
-    "min_swing_deg": 0.15,
-    "wary_logit": 0.6,
-    "saccade_bias": -0.5,
+    "alarm_deg_s": 28.0,  # the least speed for an alarm
+    "wary_logit": 0.6,  # added to the alarm's bar by each false alarm
+    "saccade_bias": -0.5,  # on the label network's logits
     "pso_bias": -1.0,
-    "sure_logit": 3.0,
+    "sure_logit": 3.0,  # that some slot of a small saccade must reach
     "min_amplitude_deg": 0.25,
+    "min_swing_deg": 0.15,  # of an oscillation
     "pursuit_logit": -2.4,
-    "landing_caution": 0.4,
-    "calm_deg_s": 6.0,
-    "calm_s": 0.03,
+    "landing_caution": 0.5,  # how far a prediction is drawn to the usual ratio at mid-flight
+    "calm_deg_s": 6.0,  # a blink ends once the gaze is slower than this
+    "calm_s": 0.03,  # for so long
 }
 
 _PARTS = (base, gaps, track, habits, alarms, movements, rest, lids, walk)

@@ -22,9 +22,11 @@ ARRIVED = 3  # a label for slow sources: the step into the slot was a saccade's,
 
 _JOIN_S = 0.006  # runs of one label that are this close are one run
 _MIN_PSO_S, _MAX_PSO_S = 0.007, 0.07
-_STANDS_OUT, _ONWARD_TIMES = 2.0, 2.0
+_STANDS_OUT, _ONWARD_TIMES = 2.0, 2.0  # a saccade's peak speed, or else its size, over the movement that follows
 _SURE_DEG, _SURE_NOISES = 1.5, 2.0  # a run this large needs no confidence
-_AT_REST_DEG, _FLIGHT_BIAS = 0.1, 0.6
+_SLOW_NOISES = 2.0  # a saccade of a sample or two has only its size to tell it from noise
+_AT_REST_DEG = 0.1
+_FLIGHT_BIAS = 0.6  # coders count a sample at the very end as saccade
 _TAIL_DEG_S = 10.0
 _NEW_SACCADE_DEG, _NEW_SACCADE_SHARE = 1.2, 0.2  # less than this, straight after a saccade, is its oscillation
 
@@ -77,7 +79,8 @@ def _is_saccade(s: Record, track: Floats) -> bool:
     """Whether the run is large, brief and sure enough, and faster than what follows, which a pursuit's onset is not."""
     origin, goal = max(s.first - 1, s.oldest), min(s.last + 1, s.newest)
     s.amplitude = distance(track, origin, goal)
-    if s.amplitude < s.min_amplitude_deg or (s.last - s.first) * s.step_s > s.max_saccade_s:
+    least = s.min_amplitude_deg + (_SLOW_NOISES * s.noise_slow if s.step_s >= SLOW_STEP_S else 0.0)
+    if s.amplitude < least or (s.last - s.first) * s.step_s > s.max_saccade_s:
         return False
     onward = distance(track, goal, s.newest) - s.noise_slow
     stands_out = peak_speed(s, track, origin, s.last) * (s.newest - goal) * s.step_s >= _STANDS_OUT * onward
@@ -87,8 +90,9 @@ def _is_saccade(s: Record, track: Floats) -> bool:
 
 @inner_kernel
 def _is_at_rest(s: Record, track: Floats) -> bool:
-    """Whether the saccade's last slot already belongs to the next fixation."""
-    return bool(s.arrived and s.last < s.newest and distance(track, s.last, s.last + 1) <= _AT_REST_DEG + s.noise_slow)
+    """Whether a slow source shows the eye still after the saccade's last slot, so that no label need be awaited."""
+    seen = s.step_s >= SLOW_STEP_S and s.last < s.newest
+    return bool(seen and distance(track, s.last, s.last + 1) <= _AT_REST_DEG + s.noise_slow)
 
 
 @inner_kernel
@@ -101,7 +105,7 @@ def _settle(s: Record, track: Floats, past: Floats, out: Floats) -> None:
     else:
         _report(s, track, out, PSO, 0, s.last + 1, s.settled)
     note_saccade(s, track, past, max(s.first - 1, s.oldest), (s.first + s.last - 1) // 2, s.settled)
-    s.phase, s.rested = RESTING, s.settled - (s.settled == s.last and _is_at_rest(s, track))
+    s.phase, s.rested = RESTING, s.settled - (s.arrived != 0 and s.settled == s.last and _is_at_rest(s, track))
 
 
 @inner_kernel
@@ -142,7 +146,7 @@ def follow(
             _settle(s, track, past, out)
         if s.phase == RESTING:
             extend_rest(s, track, blocks, weights, work, out, s.labelled)
-            if s.labelled > s.alarmed:
+            if s.labelled >= s.alarmed + join:
                 cancel_alarm(s, out)
         if s.labelled >= until:
             return False

@@ -3,6 +3,7 @@
 import math
 
 from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.detect.auto.features import SLOW_STEP_S
 from streamgaze.detect.auto.network import OUTPUTS, Singles, run
 from streamgaze.detect.auto.network import PURSUIT as PURSUIT_NETWORK
 from streamgaze.detect.auto.pursuit import (
@@ -39,8 +40,8 @@ _MIN_RUN_S = 0.1  # of a pursuit, or on either side of a jump
 _MIN_PART_S = 0.4  # of a rest that a pursuit begins or ends with; one that turns round looks still for a moment
 _MARGIN = 1.5  # on the network's logit, before a running event changes its kind
 _MAX_SPREAD_DEG, _MAX_BEND_DEG = 0.6, 0.12  # around a line: of any fixation, and of one that ends a pursuit
-_MIN_TRAVEL_DEG, _MIN_TRAVEL_NOISES = 0.25, 2.0
-_MIN_JUMP_DEG, _JUMP_ERRORS, _HIDDEN_NOISES = 0.5, 4.0, 7.0
+_MIN_TRAVEL_DEG, _MIN_TRAVEL_NOISES, _SLOW_TRAVEL_NOISES = 0.25, 2.0, 5.0
+_MIN_JUMP_DEG, _JUMP_ERRORS, _HIDDEN_NOISES = 0.5, 5.0, 8.0
 # The logit gains up to a bonus with the share of recent time that was clearly pursuit.
 _CLEAR, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PURSUIT_BONUS = -1.0, 5.0, 0.1, 0.25, 3.0
 
@@ -55,7 +56,8 @@ def _evidence(
     travel, residual = describe_stretch(s, blocks, first, stop, next_u, next_v, work)
     if residual > _MAX_SPREAD_DEG + 2.0 * s.noise_slow:  # a path that curves or turns back
         return math.inf
-    if travel < _MIN_TRAVEL_DEG + _MIN_TRAVEL_NOISES * s.noise_slow:
+    noises = _SLOW_TRAVEL_NOISES if s.step_s >= SLOW_STEP_S else _MIN_TRAVEL_NOISES
+    if travel < _MIN_TRAVEL_DEG + noises * s.noise_slow:
         return -math.inf
     run(weights, PURSUIT_NETWORK, work)
     # Slight movement is drift while someone looks at still things, and pursuit among things that move.
@@ -109,11 +111,17 @@ def _split(s: Record, blocks: Floats, out: Floats, block: int) -> None:
 
 
 @inner_kernel
-def _hides_saccade(s: Record, before: int, after: int, size: float) -> bool:
-    """Whether a jump between so many blocks is sure, though in this noise it could not be seen from a few samples."""
-    error = 0.5 * s.noise_slow * math.sqrt((1 / before + 1 / after) / max(1.0, s.block_s / SLOW_LAG_S))
-    lasting = min(before, after) * s.block_s >= _MIN_RUN_S
-    return bool(lasting and _MIN_JUMP_DEG + _JUMP_ERRORS * error < size < _HIDDEN_NOISES * s.noise_slow)
+def _hides_saccade(s: Record, blocks: Floats, first: int, jump: int, stop: int, size: float) -> bool:
+    """Whether a jump of the mean is sure, though in this noise it could not be seen from a few samples."""
+    before, after = jump - first, stop - jump
+    if size >= _HIDDEN_NOISES * s.noise_slow or min(before, after) * s.block_s < _MIN_RUN_S:
+        return False
+    low, high = (first, jump) if before > after else (jump, stop)
+    expected = 0.5 * s.noise_slow / math.sqrt(max(1.0, s.block_s / SLOW_LAG_S))
+    scatter = max(expected, fit_line(s, blocks, low, high)[2] / math.sqrt(2.0))
+    # Noise that is larger over the longer lag wanders, and averaging does little against it.
+    wander = min(max(s.noise_slow**2 / (s.noise_u**2 + s.noise_v**2), 1.0), 2.5) ** 2
+    return bool(size > _MIN_JUMP_DEG + _JUMP_ERRORS * wander * scatter * math.sqrt(1 / before + 1 / after))
 
 
 @inner_kernel
@@ -129,7 +137,7 @@ def _review(
     """Judge the open event anew: it stays, it was the other kind all along, or it changed at some block."""
     first, stop, still = max(s.rest_block, s.block - BLOCKS + 1), s.block, s.rest_kind == FIXATION
     knee, jump, size = find_change(blocks, first, stop, still)
-    if still and size > 0 and _hides_saccade(s, jump - first, stop - jump, size):
+    if still and size > 0 and _hides_saccade(s, blocks, first, jump, stop, size):
         _split(s, blocks, out, jump)
         _announce(s, blocks, out, FIXATION)
         return

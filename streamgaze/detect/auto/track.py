@@ -22,7 +22,7 @@ NOISE_FLOOR_DEG = 0.004
 NOISE_MEMORY_S = 0.25
 NOISE_MEMORY_SLOTS = 25
 SLOW_LAG_S = 0.008
-_LEAP_DEG, _LEAP_DEG_S, _LEAP_NOISES = 0.4, 45.0, 2.5
+_LEAP_DEG, _LEAP_DEG_S, _LEAP_NOISES = 0.4, 45.0, 3.0
 HELD_S = 0.06  # some devices repeat a position until they have a new one; for longer, the eye is really still
 
 

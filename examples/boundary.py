@@ -16,6 +16,7 @@ SENTENCES = [
     ("A small bird sat on the", "raof", "roof", "all morning."),
 ]
 LETTER_PX = 32
+START_PX = -400  # where sentences begin, from the centre
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--address", help="of the daemon")
@@ -29,27 +30,27 @@ with sg.Client(options.address, source=options.source) as client:
     window = visual.Window(screen.geometry.screen_px, fullscr=True, units="pix", color="white", checkTiming=False)
     window.mouseVisible = False
 
-    def text(words: str, x: float, anchor: str) -> visual.TextStim:
+    def text(words: str, x: float) -> visual.TextStim:
         font = ["Courier New", "DejaVu Sans Mono"]  # of fixed width, so that the change moves nothing else
         style = {"font": font, "height": LETTER_PX, "color": "black", "wrapWidth": window.size[0]}
-        return visual.TextStim(window, words, pos=(x, 0), anchorHoriz=anchor, alignText=anchor, **style)
+        return visual.TextStim(window, words, pos=(x, 0), anchorHoriz="left", alignText="left", **style)
 
     for number, (beginning, preview, target, end) in enumerate(SENTENCES, 1):
-        # Everything is prepared beforehand, so that the change costs only a draw. The boundary is at x = 0.
-        left = text(beginning, 0, "right")
-        before, after = (text(f"\N{NO-BREAK SPACE}{word} {end}", 0, "left") for word in (preview, target))
-        start_px = -left.boundingBox[0]
+        # Everything is prepared beforehand, so that the change costs only a draw.
+        left = text(beginning, START_PX)
+        boundary_px = START_PX + left.boundingBox[0]
+        before, after = (text(f"\N{NO-BREAK SPACE}{word} {end}", boundary_px) for word in (preview, target))
 
-        visual.Circle(window, radius=6, pos=(start_px, 0), fillColor="black").draw()
+        visual.Circle(window, radius=6, pos=(START_PX, 0), fillColor="black").draw()
         window.flip()
         client.start_trial(number)
-        check = client.arm_fixation(*screen.from_psychopy(start_px, 0, "pix"), timeout_s=options.check_s)
+        check = client.arm_fixation(*screen.from_psychopy(START_PX, 0, "pix"), timeout_s=options.check_s)
         if not check.wait():
             print(f"trial {number}: no fixation on the dot; check the calibration")
             client.end_trial()
             continue
 
-        boundary = client.arm_boundary(x=0, direction="right", units="px", origin="centre")
+        boundary = client.arm_boundary(x=boundary_px, direction="right", units="px", origin="centre")
         clock, keys, changed = core.Clock(), [], False
         while clock.getTime() < options.read_s and not keys:
             # `done` also holds if the eyes crossed in a blink: the word changes then too, and the verdict says so.

@@ -29,7 +29,7 @@ with sg.Client(options.address, source=options.source, events=[]) as client:
     size = screen.geometry.screen_px
     window = visual.Window(size, fullscr=True, units="pix", color="white", allowStencil=True, checkTiming=False)
     window.mouseVisible = False
-    style = {"font": ["Courier New", "DejaVu Sans Mono"], "height": 44, "color": "black", "alignText": "left"}
+    style = {"font": ["Courier New", "DejaVu Sans Mono"], "height": 32, "color": "black", "alignText": "left"}
     clear, masked = (
         visual.TextStim(window, words, wrapWidth=0.7 * window.size[0], **style)
         for words in (TEXT, re.sub(r"\S", "x", TEXT))

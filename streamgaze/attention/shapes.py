@@ -56,12 +56,13 @@ class Shapes:
 
     def at(self, x: float, y: float, tolerance_deg: float = 0.0) -> int | None:
         """The area that holds the point (of several, the one with the nearest centre), else the nearest in reach."""
+        x, y = float(x), float(y)
         gaps = self.distances(x, y)
         holding: list[int] = np.flatnonzero(gaps <= 0).tolist()
         if len(holding) == 1:
             return holding[0]
         if holding:
-            return min(holding, key=lambda i: distance(*self.table[i, :2], float(x), float(y), self.headset))
+            return min(holding, key=lambda i: distance(self.table[i, 0], self.table[i, 1], x, y, self.headset))
         return int(gaps.argmin()) if len(gaps) and gaps.min() <= tolerance_deg else None
 
     def name_at(self, x: float, y: float, tolerance_deg: float = 0.0) -> str | None:

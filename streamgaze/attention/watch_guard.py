@@ -34,6 +34,9 @@ _STEADY, _SHRUNK, _HIDDEN = 0.97, 0.88, 0.7
 _PUPIL_S, _NOISE_S = 0.05, 1.0  # time constants
 # How long gaze must be still before it is trusted again.
 _AFTER_DOUBT_S, _AFTER_BLINK_S, _AFTER_JUMP_S = 0.02, 0.04, 0.15
+_JUMP_DEG = 3.0  # on trackers that show a blink as a jump in any direction, and never as a loss
+_FORGET_S = 1.0  # after such a loss the pupil may have any size
+_GROWTH = 0.03  # the most that one sample pulls the pupil's mean upward, since outliers would make it seem to shrink
 _LONGEST_S = 0.4  # a lid is open or shut by then, so whatever is seen is the eye
 
 
@@ -69,6 +72,8 @@ def _judge_lost(s: Record, row: Floats) -> float:
         if s.held != COVERED or lost_s > 2.5 * row[PERIOD]:  # scattered losses must not keep it covered for good
             s.held_t, s.spot_x = row[ring.T], math.nan
         s.held = COVERED
+    if lost_s > _FORGET_S:
+        s.pupil = math.nan
     return float(max(s.held, DOUBT))
 
 
@@ -89,14 +94,15 @@ def _judge_seen(s: Record, row: Floats) -> float:
     sinking = -dy > max(radius, _STEEP * abs(dx))
     # Two weak signs together: the latest step slants downward, and the pupil has begun to shrink.
     closing = (s.slanting or sinking) and pupil / s.pupil < min(_STEADY, 1.0 - 2.0 * s.pupil_noise)
+    jump = s.jump_blinks and step > _JUMP_DEG + radius
     trust = CLEAR
     if share < _HIDDEN:
         trust = COVERED
-    elif share < _SHRUNK or closing or (sinking and not share > 0.0):
+    elif share < _SHRUNK or closing or jump or (sinking and not share > 0.0):
         trust = DOUBT
     elif sinking:
         trust = SINKING
-    if trust > s.held and (share < _SHRUNK or closing or -dy > _LID_DEG + radius):
+    if trust > s.held and (share < _SHRUNK or closing or jump or -dy > _LID_DEG + radius):
         s.held, s.held_t = trust, t
     if s.held:
         needed = _AFTER_BLINK_S if s.held == COVERED else _AFTER_JUMP_S if s.jump_blinks else _AFTER_DOUBT_S
@@ -104,7 +110,8 @@ def _judge_seen(s: Record, row: Floats) -> float:
             s.held, trust, s.pupil, s.rest_x, s.rest_y = CLEAR, CLEAR, pupil, x, y
     trust = max(trust, s.held, DOUBT if spike else CLEAR)
     if trust == CLEAR and pupil == pupil:
-        s.pupil = s.pupil + (pupil - s.pupil) * min(row[PERIOD] / _PUPIL_S, 0.5) if s.pupil == s.pupil else pupil
+        change = min(pupil - s.pupil, _GROWTH * s.pupil) * min(row[PERIOD] / _PUPIL_S, 0.5)
+        s.pupil = s.pupil + change if s.pupil == s.pupil else pupil
     return float(trust)
 
 

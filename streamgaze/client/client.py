@@ -88,13 +88,13 @@ class Client:
     def latest_gaze(self, max_age_s: float | None = None) -> GazePoint | None:
         """The newest sample, without waiting. None before any data, in a blink or loss, and when it is stale."""
         gaze, session = self._newest(), self._session
-        if gaze is None or gaze.x is None or gaze.y is None or getattr(gaze, "blink", False):
+        if gaze is None or gaze.x is None or gaze.y is None or gaze.blink:
             return None
-        age_s = now() + session.offset_s - (getattr(gaze, "t_sent", None) or gaze.t)
+        age_s = now() + session.offset_s - (gaze.t_sent or gaze.t)
         limit_s = session.max_age_s if max_age_s is None else max_age_s
         if not -limit_s <= age_s <= limit_s or session.state is None:
             session.pump()  # this may be another daemon, on another clock or at another rate
-            age_s = session.now() - (getattr(gaze, "t_sent", None) or gaze.t)
+            age_s = session.now() - (gaze.t_sent or gaze.t)
             if session.state is None or age_s > (session.max_age_s if max_age_s is None else max_age_s):
                 return None
         return GazePoint(gaze.x, gaze.y, gaze.t, age_s, gaze.pupil, gaze.head_x, gaze.head_y)

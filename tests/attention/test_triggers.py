@@ -81,6 +81,12 @@ def test_a_jump_fires_a_sample_later_and_a_spike_never():
     assert outcome(run((t, 5.0 * (t == 0.5), 0 * t), RIGHTWARD)).reason == "ended"
 
 
+def test_a_tracker_whose_blinks_are_jumps_has_to_stay_across():
+    t = np.arange(90) / 30
+    x = 10.0 * ((abs(t - 1.05) < 0.06) | (t >= 2))
+    assert 2 < outcome(run((t, x, 0 * t), RIGHTWARD, cleanup={"jump_blinks": True})).t < 2.2
+
+
 def test_noise_does_not_carry_a_resting_eye_across():
     samples = eye(look(1.5, 0, 5), noise_deg=0.2, drift_deg_s=0)
     assert samples[1].max() > 2

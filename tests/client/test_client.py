@@ -13,6 +13,9 @@ import pytest
 import streamgaze as sg
 from streamgaze.client import Circle, GazePoint, session
 from streamgaze.clock import now
+from streamgaze.config.core import SimSettings
+from streamgaze.drivers.simulator import Look, render
+from streamgaze.source import Chunk
 from tests.client.rig import SETTINGS, Puppet, daemon, lsl_outlet
 from tests.support import PATIENCE_S, free_address, of_type, wait_for
 
@@ -93,6 +96,23 @@ def test_there_is_no_gaze_in_a_loss_or_from_a_stalled_source(client, puppet):
     puppet.silent = True
     wait_for(lambda: client.latest_gaze(math.inf).age_s > 0.4)
     assert client.latest_gaze() is None
+
+
+def test_there_is_no_gaze_while_the_lid_opens(address):
+    class Blinker(Puppet):
+        """Stops just after the tracker has found the eye again."""
+
+        def read(self, timeout_s):
+            time.sleep(0.005)
+            return Chunk(self.parts.pop(0)) if self.parts else Chunk()
+
+    (chunk,) = render([Look(0, 0, 0.625, blink=(0.5, 0.62))], SimSettings())
+    blinker = Blinker()
+    blinker.parts, blinker.can_stall = [], False
+    with daemon(blinker, address), sg.Client(address, events=["gaze"]) as client:
+        blinker.parts += [chunk.samples[:600], chunk.samples[600:]]
+        wait_for(lambda: any(gaze.t > 0.6235 and gaze.y < -2 for gaze in client.poll(0.1)))
+        wait_for(lambda: client.latest_gaze(math.inf) is None)
 
 
 def test_commands_reach_the_pipeline(client, puppet, tmp_path):

@@ -42,6 +42,7 @@ def test_samples_screen_and_markers(physio):
     for path in (physio, physio.with_name(f"{STEM}physio.json")):
         result = read(path)
         assert_allclose(result.data[::2, :3], [[7, degrees(264), degrees(148.5)], [7.004, 0, 0]])
+        assert result.config.source.eye == "right"
         assert result.markers == [(pytest.approx(7.002), "hello"), (8.5, "go")]
 
 

@@ -18,6 +18,7 @@ def rows_at(x, y, start=1000, tail="\t..."):
 def test_pixels_per_degree_come_from_the_file(write):
     result = read(write(asc(asc_block(1000, rows=rows_at(1000.0, 460.0))), "a.asc"))
     assert_allclose(result.data[-1, :4], [1.019, 1.0, 2.0, 900], atol=2e-3)
+    assert result.config.source.eye == "left"
     assert "40.0 x 40.0 px per degree" in result.notes
 
 

@@ -158,6 +158,14 @@ def test_many_rows_with_one_fixation_id_are_one_fixation(write):
     assert len(result.events("fixation.start")) == len(result.events("fixation.end")) == 1
 
 
+def test_a_lone_right_eye_with_a_head_pose(write):
+    roles = "right_x,right_y,head_x,head_y,head_z,target_x,target_y"
+    path = write(table("t," + roles, *["10,0,0,90,0,12,0"] * 200))
+    result = read(path, table={"columns": {role: role for role in roles.split(",")}})
+    (fixation,) = result.events("fixation.end")
+    assert_allclose([fixation.x, fixation.y, *result.targets[0]], [100, 0, 0, 102, 0], atol=1e-6)
+
+
 def test_directions_and_dates(write):
     path = write("when,gx,gy,gz\n2024-01-01 00:00:00.25,1,0,-1\n2024-01-01 00:00:00.26,0,0,0\n")
     settings = {"columns": NAMED["columns"] | {"z": "gz"}, "axes": [1, 1, -1], "time_format": "%Y-%m-%d %H:%M:%S%.f"}

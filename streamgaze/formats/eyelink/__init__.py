@@ -50,7 +50,10 @@ def open_asc(path: Path, config: Config) -> Recording:
     if survey.cut_line:
         notes.append(f"the file is cut off: its last line ({survey.cut_line}) was left out")
     width = ONE_EYE if len(eyes) == 1 else TWO_EYES
-    return Recording(path.name, _chunks(survey, projections, width), {"geometry": scales[0].geometry}, notes)
+    settings = {"geometry": scales[0].geometry}
+    if eyes in (["left"], ["right"]):
+        settings["source"] = {"eye": eyes[0]}
+    return Recording(path.name, _chunks(survey, projections, width), settings, notes)
 
 
 def _chunks(survey: Survey, projections: dict[int, Projection], width: int) -> Iterator[Chunk]:

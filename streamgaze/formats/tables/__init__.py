@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamgaze.compiled import Floats
-from streamgaze.config import Config, merge
+from streamgaze.config import Config
 from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.screen import combine, describe, naming
@@ -80,7 +80,7 @@ def _choose_eyes(match: Match, wanted: str) -> tuple[Match, list[str | None]]:
     unused = {eye + axis for eye in present if eye not in chosen for axis in "xyzw"}
     match = match._replace(columns={role: index for role, index in match.columns.items() if role not in unused})
     # With a head pose a sample has room for two eyes, and --eye picks by place.
-    spare = "head_x" in match.columns and len(chosen) == 1 and wanted == "right"
+    spare = "head_x" in match.columns and len(chosen) == 1 and (wanted == "right" or chosen == ["right_"])
     return match, [None, *chosen] if spare else [*chosen]
 
 
@@ -190,5 +190,7 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
         notes.append("no row has valid gaze")
     preview.notes[:0] = notes
     decoder = Decoder(table, eyes, flat, y_down)
-    settings = merge({**layout.settings, "geometry": stated})
+    settings = {**layout.settings, "geometry": stated}
+    if used in (["left_"], ["right_"]):
+        settings["source"] = {"eye": used[0].removesuffix("_")}
     return Recording(match.table.path.name, map(decoder.chunk, preview.parts), settings, preview.notes)

@@ -9,10 +9,9 @@ import polars as pl
 
 import streamgaze as sg
 from benchmarks.common import DATA, Row, report
-from streamgaze.config import make_config
 from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, Labelled, Tally
 from streamgaze.events import Event
-from streamgaze.formats import open_file
+from streamgaze.offline import open_run
 from training.detector.split import HELD_OUT_DOTS, video_files
 
 GAZE = DATA / "gaze"
@@ -93,8 +92,8 @@ def against_eyelink(path: Path) -> list[float]:
     ratios = []
     for eye, saccades in _parsed_saccades(path).items():
         settings = {"detector": {"method": "auto"}, "source": {"eye": eye}, "stages": []}
-        recording = open_file(path, make_config(settings))
-        events = sg.Pipeline(make_config(recording.settings, settings)).run(recording.chunks)
+        recording, config = open_run([path], settings)
+        events = sg.Pipeline(config).run(recording.chunks)
         ours = [event for event in events if event.type == "saccade.end"]
         for start, end, amplitude in saccades:
             sizes = [event.amplitude for event in ours if event.t_start <= end and event.t_end >= start]

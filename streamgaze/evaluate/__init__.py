@@ -11,7 +11,7 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.evaluate.labels import read_labels, vocabulary
 from streamgaze.evaluate.scores import OTHER, PSO, Labelled, Tally
 from streamgaze.events import Event
-from streamgaze.formats import open_file
+from streamgaze.offline import open_run
 from streamgaze.pipeline import Pipeline
 
 
@@ -29,8 +29,8 @@ class _Gaze:
 
 
 def _detect(path: Path, labels: Ints, settings: Settings) -> tuple[Labelled, list[Event]]:
-    recording = open_file(path, make_config(settings))
-    pipeline = Pipeline(make_config(recording.settings, settings, {"stages": []}))
+    recording, config = open_run([path], settings)
+    pipeline = Pipeline(make_config(config, {"stages": []}))
     pipeline.listener = seen = _Gaze()
     events = list(pipeline.run(recording.chunks))
     t, x, y = np.concatenate(seen.blocks).T

@@ -37,12 +37,12 @@ FAR_SHARE = 0.3  # of the still samples that are far from any saccade; the rest 
 def _dots_clip(rng: np.random.Generator, sources: list[Recording]) -> Recording:
     """A piece of lookatpoint with another pace, gain, direction and noise, and perhaps a pursuit added."""
     source = sources[rng.integers(len(sources))]
-    # The eye waits for the next target most of the time; cutting the middle out of long fixations saves work.
     start = rng.integers(len(source.t) - 16000)
     z, label = source.z[start : start + 16000], source.label[start : start + 16000]
     z = np.nan_to_num(z)
     if rng.random() < 0.75:
         z = gaussian_filter1d(z, rng.uniform(0.7, 1.6))
+    # The eye waits for the next target most of the time; cutting the middle out of long fixations saves work.
     keep = binary_dilation(label != STILL, iterations=170)
     steps = np.where(label == IGNORED, 0, np.diff(z, prepend=z[0]))
     calm = np.diff(gaussian_filter1d(z, 8), prepend=0)

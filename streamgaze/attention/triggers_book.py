@@ -34,7 +34,7 @@ class Book:
         if len(self.active) >= MAX_ACTIVE:
             events += self._stop(next(iter(self.active)), "disarmed", t_decided)
         trigger = make_trigger(item, self._config)
-        self.active[item.id] = trigger, t_decided + (item.timeout_s or math.inf) - TIME_SLACK
+        self.active[item.id] = trigger, item.t + (item.timeout_s or math.inf) - TIME_SLACK
         self._known.pop(item.id, None)
         self._known[item.id] = trigger, self.trial
         if len(self._known) > _REMEMBERED + MAX_ACTIVE:

@@ -67,7 +67,7 @@ class Client:
         self._smoother = OneEuro()
         self._screen: Screen | None = None
         try:
-            self._session.pump() if source is None else self._session.join()
+            self._session.pump() if source is None else self._session.try_joining()
         except BaseException:
             self.close()
             raise
@@ -216,7 +216,7 @@ class Client:
     def _arm(self, kind: str, name: str | None, timeout_s: float | None, **fields: Any) -> Trigger:
         session = self._session
         session.align()  # which also clears the backlog, so that the trigger's event is not behind it
-        trigger = Trigger(session, uuid.uuid4().hex[:12], name)
+        trigger = Trigger(session, uuid.uuid4().hex[:12], name, timeout_s)
         self.request(f"trigger.{kind}", id=trigger.id, name=name, timeout_s=timeout_s, **fields)
         trigger.armed_at = now()
         session.triggers[trigger.id] = trigger

@@ -76,8 +76,10 @@ class Session:
         status = next((event for event in reversed(events) if isinstance(event, Status)), None)
         if status and status.run_id in self._runs:
             self._note_status(status)
+            if "stalled" in status.alerts:
+                events += self._deliver(event for held in self.triggers.values() for event in held.expire(status.t))
         elif status:
-            events += self._deliver(self._join_briefly())
+            events += self._deliver(self.try_joining())
         return events
 
     def arrivals(self, timeout_s: float | None, step_s: float = 0.25) -> Iterator[list[Event]]:
@@ -91,7 +93,7 @@ class Session:
             yield self.pump(min(left, step_s))
             if gone and self._gone():
                 if timeout_s is None:
-                    raise NoReply("the daemon has gone or its source has ended; start it again, or give a time-out")
+                    raise NoReply("no daemon is publishing, or the source has ended; start it, or give a time-out")
                 if not isinstance(self.link, Connection):  # a daemon may come back, but a source will not
                     return
 
@@ -121,9 +123,11 @@ class Session:
         elif self.offset_s and now() - self._aligned > _REALIGN_S:
             self._measure_offset()
 
-    def _join_briefly(self) -> list[Event]:
+    def try_joining(self) -> list[Event]:
         """The heartbeat may be an old one, so a failure is left for the next to mend."""
         if not isinstance(self.link, Connection):
+            with suppress(StreamgazeError):  # a short file may be over already
+                self.join()
             return []
         patience_s, self.link.timeout_s = self.link.timeout_s, _JOIN_S
         try:

@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 class Trigger:
     """Its events also come from `Client.poll`; looking at them here takes nothing away from that."""
 
-    def __init__(self, session: "Session", id: str, name: str | None) -> None:
+    def __init__(self, session: "Session", id: str, name: str | None, timeout_s: float | None) -> None:
         self.id, self.name = id, name
         self.armed_at = now()  # on this computer's clock
+        self._timeout_s = timeout_s
         self._session = session
         self._outcome: TriggerFired | TriggerFailed | None = None
         self._verdict: TriggerVerdict | None = None
@@ -66,6 +67,11 @@ class Trigger:
             self._verdict = event
         elif isinstance(event, TriggerFired | TriggerFailed):
             self._outcome = self._outcome or event
+
+    def expire(self, t: float) -> list[TriggerEvent]:
+        """No samples are arriving, and the daemon counts time by them."""
+        overdue = self._outcome is None and self._timeout_s and now() > self.armed_at + self._timeout_s
+        return [TriggerFailed(t, t, self.id, self.name, "timeout")] if overdue else []
 
     def abandon(self, t: float) -> list[TriggerEvent]:
         """The daemon has gone, so end whatever still waits for it."""

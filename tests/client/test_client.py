@@ -89,13 +89,15 @@ def test_other_triggers_fire_fail_or_are_disarmed(client, puppet):
 
 def test_there_is_no_gaze_in_a_loss_or_from_a_stalled_source(client, puppet):
     puppet.lose()
-    assert client.wait("loss.start", PATIENCE_S)
+    collect(client, "loss.start")
     assert client.latest_gaze(math.inf) is client.smoothed_gaze() is client.wait_gaze(0.05) is None
     puppet.lose(0)
     assert client.wait_gaze(PATIENCE_S)
     puppet.silent = True
     wait_for(lambda: client.latest_gaze(math.inf).age_s > 0.4)
     assert client.latest_gaze() is None
+    check = client.arm_fixation(timeout_s=0.1)
+    assert (check.wait(), check.failed.reason) == (None, "timeout")
 
 
 def test_there_is_no_gaze_while_the_lid_opens(address):
@@ -109,10 +111,10 @@ def test_there_is_no_gaze_while_the_lid_opens(address):
     (chunk,) = render([Look(0, 0, 0.625, blink=(0.5, 0.62))], SimSettings())
     blinker = Blinker()
     blinker.parts, blinker.can_stall = [], False
-    with daemon(blinker, address), sg.Client(address, events=["gaze"]) as client:
-        blinker.parts += [chunk.samples[:600], chunk.samples[600:]]
-        wait_for(lambda: any(gaze.t > 0.6235 and gaze.y < -2 for gaze in client.poll(0.1)))
-        wait_for(lambda: client.latest_gaze(math.inf) is None)
+    with daemon(blinker, address), sg.Client(address) as client:
+        blinker.parts += [chunk.samples[:400], chunk.samples[400:600], chunk.samples[600:]]
+        wait_for(lambda: (raw := client._newest()) and raw.t > 0.6235 and raw.y < -2)
+        assert client.latest_gaze(math.inf) is None
 
 
 def test_commands_reach_the_pipeline(client, puppet, tmp_path):
@@ -207,7 +209,7 @@ def test_no_wait_outlasts_a_daemon_that_died(puppet, address, monkeypatch):
         monkeypatch.setattr(loop.outbox, "events", lambda events: None)
         monkeypatch.setattr(session, "_SILENT_S", 0.1)
         assert (boundary.wait(), boundary.failed.reason) == (None, "ended")
-        with pytest.raises(sg.StreamgazeError, match="daemon has gone"):
+        with pytest.raises(sg.StreamgazeError, match="no daemon is publishing"):
             client.wait("saccade")
 
 

@@ -69,6 +69,11 @@ def inner_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
+def inline_kernel(function: _Function) -> _Function:
+    """An inner kernel that runs for every sample, where passing its arrays would cost more than its work."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     said = False
 

@@ -10,12 +10,13 @@ from streamgaze.source import Recording
 
 def full_config(defaults: Settings, settings: Settings) -> Config:
     """A source's own defaults, then the saved calibration that the user names, then the user's settings."""
-    calibration = make_config(settings).source.calibration
-    if calibration is None:
-        return make_config(defaults, settings)
-    from streamgaze.calibration import calibration_settings
+    calibration, corrected = make_config(settings).source.calibration, None
+    if calibration is not None:
+        from streamgaze.calibration import calibration_settings
 
-    return make_config(defaults, calibration_settings(Path(calibration)), settings)
+        corrected = calibration_settings(Path(calibration))
+    # The user's units were for the source, which has turned them into degrees.
+    return make_config(defaults, corrected, settings, {"geometry": {"units": None}})
 
 
 def find_runs(paths: Iterable[Path]) -> list[list[Path]]:

@@ -61,22 +61,23 @@ class Pipeline:
         self._submitted = self._late_inputs = self._clock_steps = 0
         self._one = np.full((1, ONE_EYE), np.nan)
         self._many = np.full((BATCH, ONE_EYE), np.nan)
-        self._in_degrees = config.geometry.units in (None, "deg")
+        units = config.geometry.units
+        self._projection = projection(config.geometry, units) if units in ("px", "norm") else None
 
     def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike | None = None) -> list[Event]:
         """Take one sample or arrays of them, in the geometry's units. Returns what they decide, by `t_decided`."""
-        if not self._in_degrees:
-            x, y = projection(self.config.geometry, self.config.geometry.units or "px").to_degrees(x, y)
+        if self._projection:
+            x, y = self._projection.to_degrees(x, y)
         if isinstance(t, float) and isinstance(x, float) and isinstance(y, float) and t - t == 0.0:
             if pupil is None or isinstance(pupil, float):
                 _pack_sample(self._one, 0, t, x, y, math.nan if pupil is None else pupil)
                 return self._feed(self._one)
         columns = _as_columns(t, x, y, pupil)
         events: list[Event] = []
+        if pupil is None:
+            self._many[: len(columns[0]), 3] = math.nan
         for start in range(0, len(columns[0]), BATCH):
             block = self._many[: len(columns[0]) - start]
-            if pupil is None:
-                block[:, 3] = math.nan
             for index, column in enumerate(columns):
                 block[:, index] = column[start : start + BATCH]
             events += self._feed(block)
@@ -166,7 +167,7 @@ class Pipeline:
         cleanup, inputs, listener = self._cleanup, self._inputs, self.listener
         start, count = 0, len(data)
         while start < count:
-            stop, reason = cleanup.step(data, start, inputs[0][0] if inputs else math.inf)
+            stop, reason = cleanup.step(data, start, inputs[0][0] if inputs else math.inf, listener is not None)
             if listener and stop > start:
                 listener.gaze(cleanup.gaze[: stop - start].tolist())
             self._drain(events)

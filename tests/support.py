@@ -1,18 +1,17 @@
 """What many tests need."""
 
-import socket
 import subprocess
 import sys
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager
-from random import SystemRandom
+from contextlib import contextmanager
 
 import numpy as np
 
 from streamgaze.config import make_config
 from streamgaze.drivers.replay import until
 from streamgaze.drivers.simulator import random_saccades
+from streamgaze.transport.address import free_address as free_address
 
 PATIENCE_S = 120  # a first run compiles, and the machine may be busy
 COMMAND = [sys.executable, "-m", "streamgaze"]
@@ -50,19 +49,6 @@ def check_life_cycles(events):
     finished.sort(key=lambda event: event.t_start)
     for before, after in zip(finished, finished[1:]):
         assert before.t_end < after.t_start, (before, after)
-
-
-def free_address():
-    """An address whose port and the next two are free, below the range that outgoing connections use."""
-    while True:
-        port = SystemRandom().randrange(20000, 32000)
-        try:
-            with ExitStack() as stack:
-                for offset in range(3):
-                    stack.enter_context(socket.socket()).bind(("127.0.0.1", port + offset))
-        except OSError:
-            continue
-        return f"tcp://127.0.0.1:{port}"
 
 
 def cli(*arguments, **options):

@@ -9,12 +9,13 @@ from streamgaze.cleanup.eyes import locate
 from streamgaze.cleanup.stamps import admit, clock_stepped, release, write_lost
 from streamgaze.compiled import Floats, Record, inner_kernel, lean_kernel, record
 from streamgaze.config import Config
-from streamgaze.ring import BATCH, MAX_HELD, PUPIL, TIME_SLACK, WIDTH, Ring, X, Y
+from streamgaze.ring import BATCH, MASK, MAX_HELD, PUPIL, TIME_SLACK, WIDTH, Ring, X, Y
 from streamgaze.samples import TIME
 
 # Why a step ended before the samples did, if not for lack of room.
 INPUT_DUE, CLOCK_STEP = 1, 2
 
+_NO_GAZE = np.empty((0, 6))
 _STALE_DEG = 1e-4  # a repeated pose differs only by rounding once it has been through the head's frame
 _STALE_S = 0.045  # a pose that lasts longer is being measured again
 
@@ -33,7 +34,7 @@ def _clean(
     intervals, weights = work[0], work[1]
     i, stop, full, reason = start, min(len(data), start + BATCH), s.head + BATCH, 0
     while i < stop and s.head < full:
-        stamp, row = data[i, TIME], held[s.held]
+        stamp, row = data[i, TIME], ring[s.head & MASK]
         timed = abs(stamp) < math.inf
         if timed and s.started and clock_stepped(s, stamp):
             reason = CLOCK_STEP
@@ -42,8 +43,9 @@ def _clean(
             reason = INPUT_DUE
             break
         locate(s, data, i, weights, row)
-        out = gaze[i - start]
-        out[0], out[1], out[2], out[3], out[4], out[5] = stamp, row[X], row[Y], row[PUPIL], s.head_x, s.head_y
+        if len(gaze):
+            out = gaze[i - start]
+            out[0], out[1], out[2], out[3], out[4], out[5] = stamp, row[X], row[Y], row[PUPIL], s.head_x, s.head_y
         i += 1
         if not timed:
             s.unstamped += 1
@@ -83,18 +85,18 @@ class Cleanup:
         s["min_confidence"], s["drop_stale"] = config.cleanup.min_confidence, config.cleanup.stale_repeats
         s["use_left"], s["use_right"] = config.source.eye != "right", config.source.eye != "left"
         s["headset"], s["corrected"] = config.geometry.headset, config.cleanup.correction is not None
-        self._held = np.zeros((MAX_HELD + 1, WIDTH))
+        self._held = np.empty((MAX_HELD + 1, WIDTH))
         self._work = np.zeros((2, rate.MAX_INTERVALS))
         self._work[1, :12] = config.cleanup.correction or 0.0
         # Rows of stamp, x, y, pupil, and x and y in the head's frame: the samples of the last step, never held back.
-        self.gaze = np.zeros((BATCH, 6))
+        self.gaze = np.empty((BATCH, 6))
         self.last_t = -math.inf
 
-    def step(self, data: Floats, start: int, until: float) -> tuple[int, int]:
+    def step(self, data: Floats, start: int, until: float, keep_gaze: bool) -> tuple[int, int]:
         """Take samples from `start` on while they are stamped before `until`. Gives the next sample and a reason."""
         ring = self._ring
         stop, reason, ring.head, self.last_t = _clean(
-            self._state, data, start, until, ring.data, self._held, self._work, self.gaze
+            self._state, data, start, until, ring.data, self._held, self._work, self.gaze if keep_gaze else _NO_GAZE
         )
         return stop, reason
 

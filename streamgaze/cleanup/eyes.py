@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.ring import EYES, LEFT_X, LEFT_Y, PUPIL, RIGHT_X, RIGHT_Y, U, V, X, Y
 from streamgaze.samples import HEAD, LEFT, RIGHT, TWO_EYES, WITH_HEAD
 from streamgaze.sphere import angles, direction, from_plane, rotate, to_plane
@@ -19,7 +19,7 @@ _CHART_DEG = 5.0  # how far gaze may leave the centre of the local plane
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
 
 
-@inner_kernel
+@inline_kernel
 def _eye(s: Record, data: Floats, i: int, first: int) -> tuple[float, float, float]:
     x, y, pupil = data[i, first], data[i, first + 1], data[i, first + 2]
     if abs(x) <= _MAX_DEG and abs(y) <= _MAX_DEG and not data[i, first + 3] < s.min_confidence:
@@ -110,7 +110,7 @@ def _refine(s: Record, data: Floats, i: int, weights: Floats, row: Floats) -> No
     row[U], row[V] = _flatten(s, row[X], row[Y]) if s.headset else (row[X], row[Y])
 
 
-@inner_kernel
+@inline_kernel
 def locate(s: Record, data: Floats, i: int, weights: Floats, row: Floats) -> None:
     """Fill a row's positions and pupil from sample `i`."""
     x, y, row[PUPIL] = _eye(s, data, i, LEFT)

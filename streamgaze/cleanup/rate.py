@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 
 FLOATS = "period block_s"
 INTS = "intervals latched strikes"
@@ -60,7 +60,7 @@ def _review(s: Record, intervals: Floats, complete: bool) -> None:
         s.latched, s.intervals, s.block_s = 1, 0, 0.0
 
 
-@inner_kernel
+@inline_kernel
 def note_interval(s: Record, intervals: Floats, interval: float) -> None:
     intervals[s.intervals] = interval
     s.intervals += 1

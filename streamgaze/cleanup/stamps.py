@@ -7,7 +7,7 @@ held ones are then spread evenly up to it. Stamps that behave are never changed 
 import math
 
 from streamgaze.cleanup.rate import BURST_S, note_interval
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.ring import ABSENT, DECIDED, EYES, MASK, MAX_HELD, PERIOD, TARGET_X, TARGET_Y, WIDTH, T
 
 FLOATS = "last_t high_stamp decided target_x target_y"
@@ -21,14 +21,20 @@ _BACK_PERIODS, _BACK_S = 3.0, 0.02
 _BACK_SAMPLES = 2  # one more stamp that is far behind is a step of the clock, not a stray
 
 
+@inline_kernel
+def _commit(s: Record, row: Floats, t: float, decided: float) -> None:
+    """The ring's next row is complete."""
+    row[T], row[DECIDED], row[PERIOD] = t, decided, s.period
+    s.head += 1
+    s.last_t, s.decided = t, decided
+
+
 @inner_kernel
 def _write(s: Record, ring: Floats, row: Floats, t: float, decided: float) -> None:
     out = ring[s.head & MASK]
     for column in range(WIDTH):
         out[column] = row[column]
-    out[T], out[DECIDED], out[PERIOD] = t, decided, s.period
-    s.head += 1
-    s.last_t, s.decided = t, decided
+    _commit(s, out, t, decided)
 
 
 @inner_kernel
@@ -36,10 +42,8 @@ def write_lost(s: Record, ring: Floats, t: float, decided: float, absent: float)
     out, before = ring[s.head & MASK], ring[(s.head - 1) & MASK]
     for column in range(WIDTH):
         out[column] = math.nan
-    out[T], out[DECIDED], out[PERIOD], out[ABSENT] = t, decided, s.period, absent
-    out[TARGET_X], out[TARGET_Y], out[EYES] = before[TARGET_X], before[TARGET_Y], before[EYES]
-    s.head += 1
-    s.last_t, s.decided = t, decided
+    out[TARGET_X], out[TARGET_Y], out[EYES], out[ABSENT] = before[TARGET_X], before[TARGET_Y], before[EYES], absent
+    _commit(s, out, t, decided)
 
 
 @inner_kernel
@@ -55,12 +59,12 @@ def release(s: Record, ring: Floats, held: Floats, count: int, spacing: float, d
     s.respaced += count
 
 
-@inner_kernel
+@inline_kernel
 def _far_behind(s: Record, stamp: float) -> bool:
     return bool(stamp < s.high_stamp - max(_BACK_PERIODS * s.period, _BACK_S))
 
 
-@inner_kernel
+@inline_kernel
 def clock_stepped(s: Record, stamp: float) -> bool:
     """Whether time has to start afresh at this stamp: the clock went back for good, or it has stopped."""
     return bool(s.held == MAX_HELD or (s.behind >= _BACK_SAMPLES and _far_behind(s, stamp)))
@@ -81,10 +85,10 @@ def _bridge(s: Record, ring: Floats, held: Floats, stamp: float) -> None:
 
 
 @inner_kernel
-def admit(s: Record, ring: Floats, held: Floats, intervals: Floats, stamp: float) -> None:
-    """Give a time to the row that waits at `held[s.held]`."""
+def _admit_with_care(s: Record, ring: Floats, held: Floats, intervals: Floats, stamp: float) -> None:
     row = held[s.held]
-    row[TARGET_X], row[TARGET_Y] = s.target_x, s.target_y
+    for column in range(WIDTH):
+        row[column] = ring[s.head & MASK, column]
     if not s.started:
         s.started, s.behind, s.high_stamp = 1, 0, stamp
         s.last_t = stamp - (s.held + 1) * s.period
@@ -95,6 +99,18 @@ def admit(s: Record, ring: Floats, held: Floats, intervals: Floats, stamp: float
         if not stamp - s.last_t >= min(_CLUMP * s.period * (s.held + 1), _HOLD_S):
             s.held += 1
             return
-    if s.held or stamp - s.last_t > _GAP_S:
-        _bridge(s, ring, held, stamp)
+    _bridge(s, ring, held, stamp)
     _write(s, ring, row, stamp, stamp)
+
+
+@inline_kernel
+def admit(s: Record, ring: Floats, held: Floats, intervals: Floats, stamp: float) -> None:
+    """Give a time to the ring's next row, whose positions are filled in; or hold it back."""
+    row, interval = ring[s.head & MASK], stamp - s.high_stamp
+    row[TARGET_X], row[TARGET_Y], row[ABSENT] = s.target_x, s.target_y, 0.0
+    if s.started and not s.held and s.last_t == s.high_stamp and _CLUMP * s.period <= interval <= _GAP_S:
+        note_interval(s, intervals, interval)
+        s.high_stamp = stamp
+        _commit(s, row, stamp, stamp)
+    else:
+        _admit_with_care(s, ring, held, intervals, stamp)

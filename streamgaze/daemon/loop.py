@@ -49,7 +49,7 @@ class Loop:
     def __init__(self, source: Source, config: Config, carrier: Carrier) -> None:
         self.source, self.config = source, config
         self.pipeline = Pipeline(config)
-        self.outbox = self.pipeline.listener = Outbox(carrier)
+        self.outbox = self.pipeline.listener = Outbox(carrier, source)
         self.situation = Situation(config.trials)
         self.in_force = InForce(config)  # for a recording that starts late
         self.recorder: Recorder | None = None

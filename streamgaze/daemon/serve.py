@@ -11,6 +11,8 @@ from pathlib import Path
 
 from streamgaze.config import Settings
 from streamgaze.daemon.control import ControlThread
+from streamgaze.events.gct import GctWindow
+from streamgaze.events.movements import BlinkEnd, FixationEnd, SaccadeEnd
 from streamgaze.transport.publisher import Publisher
 from streamgaze.transport.server import Server
 
@@ -64,5 +66,10 @@ def serve(
         sys.setswitchinterval(_SWITCH_S)
         with view():
             loop.run(duration_s)
-        log.info("stopped after %d samples", loop.pipeline.samples_seen)
+        counts = (loop.outbox.sent[kind] for kind in (FixationEnd, SaccadeEnd, BlinkEnd, GctWindow))
+        log.info(
+            "stopped after %d samples: %d fixations, %d saccades, %d blinks, %d GCT windows",
+            loop.pipeline.samples_seen,
+            *counts,
+        )
     return recordings.complete

@@ -28,11 +28,11 @@ def warm_up(config: Config) -> None:
 
 def open_warm(source: str | Source, settings: Settings) -> tuple[Source, Config]:
     """The source, and the settings that go with it."""
-    config, warmed = full_config({}, settings), None
+    config, warmed = make_config(settings), None
     if isinstance(source, str):
         recording = open_recording(source, config)
         if not recording:
-            warm_up(warmed := config)  # a device's samples would pile up meanwhile
+            warm_up(warmed := full_config({}, settings))  # a device's samples would pile up meanwhile
         source = Replay(recording, config.source.speed) if recording else open_device(source, config)
     try:
         config = full_config(source.settings, settings)

@@ -18,6 +18,6 @@ def anchor_step(s: Record, ring: Floats, out: Floats, i: int) -> None:
             s.from_x, s.from_y = end_fixation(s, out)
         s.candidate, s.anchor_u, s.anchor_v = i, u, v
     if s.fix_id:
-        extend_fixation(s, ring, i)
+        extend_fixation(s, ring[i & MASK], i)
     elif long_enough(s, ring, i):
         begin_fixation(s, ring, out, i)

@@ -2,13 +2,13 @@
 
 import math
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
 from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.config import Config
-from streamgaze.events import Event, event_types, optional
-from streamgaze.events.movements import SaccadeLanding
+from streamgaze.events import Event, event_types
 from streamgaze.ring import MAX_NEW_ROWS, Ring
 from streamgaze.sphere import distance
 
@@ -21,14 +21,14 @@ FLOATS = "decided"
 INTS = "count last_id headset truncated"
 
 MAX_EVENTS_PER_ROW = 8
-_WIDTH = 14
+_WIDTH = 12
 
 
 @inner_kernel
 def _emit(s: Record, out: Floats, phase: int, kind: int, event_id: int, t: float, x: float, y: float) -> None:
     row = out[s.count]
     s.count += 1
-    row[0], row[1], row[2], row[3], row[4], row[5], row[6] = phase, kind, event_id, t, s.decided, x, y
+    row[0], row[1], row[2], row[3], row[4], row[5] = phase * len(KINDS) + kind, event_id, t, s.decided, x, y
 
 
 @inner_kernel
@@ -53,14 +53,14 @@ def landing(s: Record, out: Floats, event_id: int, t: float, x: float, y: float)
 def end(s: Record, out: Floats, kind: int, event_id: int, t_start: float, t_end: float, x: float, y: float) -> None:
     """Finish an event at position (x, y). A saccade, pso or pursuit calls `add_movement` next."""
     _emit(s, out, _END, kind, event_id, t_end, x, y)
-    out[s.count - 1, 7], out[s.count - 1, 8] = t_start, s.truncated
+    out[s.count - 1, 6], out[s.count - 1, 7] = t_start, s.truncated
 
 
 @inner_kernel
 def add_movement(s: Record, out: Floats, x_start: float, y_start: float, peak_velocity: float) -> None:
     row = out[s.count - 1]
-    row[9], row[10], row[12] = x_start, y_start, peak_velocity
-    row[11] = distance(x_start, y_start, row[5], row[6], s.headset)
+    row[8], row[9], row[11] = x_start, y_start, peak_velocity
+    row[10] = distance(x_start, y_start, row[4], row[5], s.headset)
 
 
 class Detector(ABC):
@@ -69,8 +69,11 @@ class Detector(ABC):
     def __init__(self, config: Config, ring: Ring) -> None:
         self._rows = ring.data
         self._out = np.empty((MAX_NEW_ROWS * MAX_EVENTS_PER_ROW, _WIDTH))
-        types = event_types()
-        self._types = [[types[f"{kind}.{phase}"] for kind in KINDS] for phase in ("start", "cancel", "end")]
+        self._types: dict[float, tuple[Any, int, int]] = {
+            float(phase * len(KINDS) + kind): (event_types().get(f"{kind_name}.{phase_name}"), phase, kind)
+            for phase, phase_name in enumerate(("start", "cancel", "end", "landing"))
+            for kind, kind_name in enumerate(KINDS)
+        }
 
     @abstractmethod
     def process(self, start: int, stop: int) -> list[Event]:
@@ -82,20 +85,20 @@ class Detector(ABC):
 
     def _events(self, count: int) -> list[Event]:
         events: list[Event] = []
-        for row in self._out[:count].tolist():
-            phase, kind, event_id, t, decided, x, y = row[:7]
-            if phase == _LANDING:
-                events.append(SaccadeLanding(t, decided, int(event_id), x, y))
-                continue
-            if phase == _START:
-                fields: tuple[object, ...] = (optional(x), optional(y))
+        add, types = events.append, self._types
+        for code, number, t, decided, x, y, t_start, truncated, x0, y0, size, peak in self._out[:count].tolist():
+            make, phase, kind = types[code]
+            if phase == _END:
+                if kind == FIXATION:
+                    add(make(t, decided, int(number), t_start, t, truncated != 0, x, y))
+                elif kind < BLINK:
+                    add(make(t, decided, int(number), t_start, t, truncated != 0, x, y, x0, y0, size, peak))
+                else:
+                    add(make(t, decided, int(number), t_start, t, truncated != 0))
             elif phase == _CANCEL:
-                fields = ()
-            elif kind == FIXATION:
-                fields = (row[7], t, row[8] != 0, x, y)
-            elif kind >= BLINK:
-                fields = (row[7], t, row[8] != 0)
+                add(make(t, decided, int(number)))
+            elif x == x:
+                add(make(t, decided, int(number), x, y))
             else:
-                fields = (row[7], t, row[8] != 0, x, y, *row[9:13])
-            events.append(self._types[int(phase)][int(kind)](t, decided, int(event_id), *fields))  # type: ignore[call-arg]
+                add(make(t, decided, int(number), None, None))
         return events

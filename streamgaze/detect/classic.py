@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from streamgaze.compiled import Floats, Ints, Record, inner_kernel, lean_kernel, record
+from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel, lean_kernel, record
 from streamgaze.config import Config
 from streamgaze.detect import anchor, base, episodes, gaps, idt, ivt, speed
 from streamgaze.detect.anchor import anchor_step
@@ -62,7 +62,7 @@ def _lose(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
     age_gap(s, out, s.last_x, s.last_y)
 
 
-@inner_kernel
+@inline_kernel
 def _track(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
     row = ring[i & MASK]
     if not s.tracking:
@@ -84,7 +84,8 @@ def _track(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
             _between_fixations(s, ring, out, i, velocity)
     if s.gap_id and s.candidate <= i and ring[s.candidate & MASK, T] - s.lost_until > _LID_S:
         end_gap(s, out, ring[(s.candidate - 1) & MASK, T])
-        s.fix_next = s.candidate  # no saccade may begin inside it
+        # Nothing that follows may begin inside it.
+        s.fix_next, s.sac_t = s.candidate, max(s.sac_t, ring[s.candidate & MASK, T])
 
 
 @lean_kernel
@@ -133,7 +134,7 @@ class ClassicDetector(Detector):
         s["with_idt"], s["midrange"] = settings.method == "ivt-idt", settings.method == "anchor"
         s["half_window_s"] = settings.velocity_window_s / 2
         s["last_x"] = s["last_y"] = math.nan
-        self._queues = np.zeros(idt.QUEUES_SHAPE, np.int64)
+        self._queues = idt.empty_queues()
 
     def process(self, start: int, stop: int) -> list[Event]:
         count = _detect(self._state, self._rows, self._queues, self._out, start, stop)

@@ -2,7 +2,7 @@
 
 import math
 
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.detect.base import FIXATION, SACCADE, add_movement, cancel, end, start
 from streamgaze.detect.gaps import end_gap
 from streamgaze.ring import MASK, TIME_SLACK, T, X, Y
@@ -17,20 +17,17 @@ FLOATS = (
 INTS = "midrange follows_fixation fix_id fix_n fix_next sac_id candidate"
 
 
-@inner_kernel
-def extend_fixation(s: Record, ring: Floats, last: int) -> None:
-    for i in range(s.fix_next, last + 1):
-        row = ring[i & MASK]
-        if row[X] == row[X]:
-            dx, dy = to_plane(s.fix_x, s.fix_y, row[X], row[Y], s.headset)
-            s.sum_x += dx
-            s.sum_y += dy
-            if s.midrange:
-                s.low_x, s.high_x = min(s.low_x, dx), max(s.high_x, dx)
-                s.low_y, s.high_y = min(s.low_y, dy), max(s.high_y, dy)
-            s.fix_n += 1
-            s.fix_until = row[T]
-    s.fix_next = max(s.fix_next, last + 1)
+@inline_kernel
+def extend_fixation(s: Record, row: Floats, i: int) -> None:
+    """Add valid row number `i`."""
+    dx, dy = to_plane(s.fix_x, s.fix_y, row[X], row[Y], s.headset)
+    s.sum_x += dx
+    s.sum_y += dy
+    if s.midrange:
+        s.low_x, s.high_x = min(s.low_x, dx), max(s.high_x, dx)
+        s.low_y, s.high_y = min(s.low_y, dy), max(s.high_y, dy)
+    s.fix_n += 1
+    s.fix_until, s.fix_next = row[T], i + 1
 
 
 @inner_kernel
@@ -49,9 +46,11 @@ def long_enough(s: Record, ring: Floats, last: int) -> bool:
 def begin_fixation(s: Record, ring: Floats, out: Floats, last: int) -> None:
     """Rows `candidate` to `last` are a fixation. The blink or saccade that led to it ends just before."""
     first = ring[s.candidate & MASK]
-    s.fix_t, s.fix_x, s.fix_y, s.fix_n, s.fix_next = first[T], first[X], first[Y], 0, s.candidate
+    s.fix_t, s.fix_x, s.fix_y, s.fix_n = first[T], first[X], first[Y], 0
     s.sum_x = s.sum_y = s.low_x = s.low_y = s.high_x = s.high_y = 0.0
-    extend_fixation(s, ring, last)
+    for i in range(s.candidate, last + 1):
+        if ring[i & MASK, X] == ring[i & MASK, X]:
+            extend_fixation(s, ring[i & MASK], i)
     x, y = _centre(s)
     before = ring[(s.candidate - 1) & MASK, T]
     if s.gap_id:

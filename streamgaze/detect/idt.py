@@ -3,6 +3,8 @@
 The sample that breaks the limit is not part of the fixation, and is the first candidate for the next.
 """
 
+import numpy as np
+
 from streamgaze.compiled import Floats, Ints, Record, inner_kernel
 from streamgaze.detect.episodes import begin_fixation, end_fixation, extend_fixation, long_enough
 from streamgaze.ring import CAPACITY, MASK, U, V
@@ -11,8 +13,13 @@ FLOATS = "dispersion_deg max_u min_u max_v min_v"
 
 # The candidate's extremes come from four monotonic queues of row numbers: for the most and least U and V.
 # Each is a ring of its own, followed by its two ends.
-QUEUES_SHAPE = (4, CAPACITY + 2)
 _FRONT, _BACK = CAPACITY, CAPACITY + 1
+
+
+def empty_queues() -> Ints:
+    queues = np.empty((4, CAPACITY + 2), np.int64)
+    queues[:, _FRONT:] = 0
+    return queues
 
 
 @inner_kernel
@@ -52,7 +59,7 @@ def idt_step(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None
         u, v = ring[i & MASK, U], ring[i & MASK, V]
         s.max_u, s.min_u, s.max_v, s.min_v = max(s.max_u, u), min(s.min_u, u), max(s.max_v, v), min(s.min_v, v)
         if not _too_wide(s):
-            extend_fixation(s, ring, i)
+            extend_fixation(s, ring[i & MASK], i)
             return
         s.from_x, s.from_y = end_fixation(s, out)
         s.candidate = i

@@ -1,6 +1,6 @@
 """I-VT: a saccade is a run of samples over a speed, within limits of duration; the rest between runs is a fixation."""
 
-from streamgaze.compiled import Floats, Ints, Record, inner_kernel
+from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel
 from streamgaze.detect.base import SACCADE, start
 from streamgaze.detect.episodes import (
     begin_fixation,
@@ -25,18 +25,15 @@ _SETTLE_S, _LID_SETTLE_S = 0.02, 0.04
 @inner_kernel
 def rest(s: Record, ring: Floats, queues: Ints, out: Floats, last: int) -> None:
     """Rows up to `last` are not part of a saccade."""
-    if s.fix_id and not s.with_idt:
-        extend_fixation(s, ring, last)
-    else:
-        for i in range(s.rested, last + 1):
-            if ring[i & MASK, X] != ring[i & MASK, X]:
-                s.candidate += s.candidate == i
-            elif s.with_idt:
-                idt_step(s, ring, queues, out, i)
-            elif s.fix_id:
-                extend_fixation(s, ring, i)
-            elif long_enough(s, ring, i):
-                begin_fixation(s, ring, out, i)
+    for i in range(s.rested, last + 1):
+        if ring[i & MASK, X] != ring[i & MASK, X]:
+            s.candidate += s.candidate == i
+        elif s.with_idt:
+            idt_step(s, ring, queues, out, i)
+        elif s.fix_id:
+            extend_fixation(s, ring[i & MASK], i)
+        elif long_enough(s, ring, i):
+            begin_fixation(s, ring, out, i)
     s.rested = max(s.rested, last + 1)
 
 
@@ -61,7 +58,7 @@ def _move(s: Record, ring: Floats, queues: Ints, out: Floats, i: int, speed: flo
             cancel_saccade(s, out)
 
 
-@inner_kernel
+@inline_kernel
 def ivt_step(s: Record, ring: Floats, queues: Ints, out: Floats, i: int, speed: float) -> None:
     if speed > s.velocity_deg_s:
         _move(s, ring, queues, out, i, speed)
@@ -75,4 +72,8 @@ def ivt_step(s: Record, ring: Floats, queues: Ints, out: Floats, i: int, speed: 
             return
         end_saccade(s, out)
     s.moving = 0
-    rest(s, ring, queues, out, s.middle)
+    if s.fix_id and not s.with_idt and s.rested == s.middle:  # nearly every sample
+        extend_fixation(s, ring[s.middle & MASK], s.middle)
+        s.rested += 1
+    else:
+        rest(s, ring, queues, out, s.middle)

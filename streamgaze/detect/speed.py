@@ -6,7 +6,7 @@ as the rate rises. At slow rates each half is one sample.
 
 import math
 
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.ring import MASK, TIME_SLACK, T, U, V
 
 # The older half is the valid rows from `tail`, the newer one those from `middle`. Times count from `speed_t0`.
@@ -22,7 +22,7 @@ def reset_speed(s: Record, ring: Floats, i: int) -> None:
     s.speed_t0 = ring[i & MASK, T]
 
 
-@inner_kernel
+@inline_kernel
 def _next_valid(ring: Floats, i: int) -> int:
     i += 1
     while ring[i & MASK, U] != ring[i & MASK, U]:
@@ -30,7 +30,7 @@ def _next_valid(ring: Floats, i: int) -> int:
     return i
 
 
-@inner_kernel
+@inline_kernel
 def speed(s: Record, ring: Floats, i: int) -> float:
     """Add valid row `i`. The result, in degrees a second, belongs to row `s.middle`; it is 0 until there are two."""
     row = ring[i & MASK]

@@ -11,6 +11,8 @@ class Gaze(Event, tag="gaze", omit_defaults=True):
     pupil: float | None
     head_x: float | None = None
     head_y: float | None = None
+    blink: bool = False  # there is a position, but the lid is moving
+    t_sent: float | None = None  # on the daemon's clock; given only when `t` is not
 
 
 class Start(Event):

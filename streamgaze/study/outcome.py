@@ -35,6 +35,7 @@ class Outcome:
     error: str | None = None
     samples: int = 0
     summary: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # how the file was read and mended
     lines: list[bytes] = field(default_factory=list)  # JSON Lines, unless they were written as they came
     tables: Tables | None = None
 
@@ -77,6 +78,8 @@ def analyze_run(
     outcome.summary = [
         f"{outcome.samples:,} samples at {pipeline.rate_hz or 0:.4g} Hz, detector {config.detector.method}",
         *tally.lines(),
+    ]
+    outcome.notes = [
         *recording.notes,
         *(f"{count:,} {_MENDED[name]}" for name, count in pipeline.counts.items() if count and name in _MENDED),
     ]

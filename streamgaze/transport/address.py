@@ -2,6 +2,9 @@
 
 import ipaddress
 import re
+import socket
+from contextlib import ExitStack, suppress
+from random import SystemRandom
 from typing import NamedTuple
 
 import zmq
@@ -34,3 +37,13 @@ def endpoints(address: str) -> Endpoints:
         local = False
     events, control, latest = (f"tcp://{host}:{port + offset}" for offset in range(3))
     return Endpoints(events, control, latest, local, host.strip("[]"), port)
+
+
+def free_address() -> str:
+    """A loopback address whose three ports are free, below the range that outgoing connections take theirs from."""
+    for port in SystemRandom().sample(range(20000, 32000, 3), 100):
+        with suppress(OSError), ExitStack() as stack:
+            for offset in range(3):
+                stack.enter_context(socket.socket()).bind(("127.0.0.1", port + offset))
+            return f"tcp://127.0.0.1:{port}"
+    raise StreamgazeError("no port on 127.0.0.1 can be opened; check that the loopback interface is up")

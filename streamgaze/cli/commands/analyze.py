@@ -73,7 +73,10 @@ def analyze(
                 table_files = table_files or stack.enter_context(TableFiles(tables))
                 table_files.write(outcome.tables)
             if events != "-":
-                print(outcome.name, *outcome.summary, sep="\n  ")
+                print(outcome.name, *outcome.summary, *outcome.notes, sep="\n  ")
+            else:
+                for note in outcome.notes:
+                    print(f"{outcome.name}: {note}", file=sys.stderr)
     if failed and len(runs) > 1:
         print(f"streamgaze: {failed} of {len(runs)} could not be read; the others are done", file=sys.stderr)
     if failed:

@@ -1,0 +1,1 @@
+"""Measuring this computer's delay from an LSL push to a ZeroMQ subscriber."""

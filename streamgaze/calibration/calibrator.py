@@ -14,19 +14,26 @@ from numpy.typing import NDArray
 from streamgaze.calibration.file import GazeCalibration, PointResult, write_calibration
 from streamgaze.calibration.fit import Correction, fit_correction
 from streamgaze.compiled import Floats
-from streamgaze.config import Config, Settings, make_config
+from streamgaze.config import Config, Settings, make_config, merge
 from streamgaze.drivers import open_source
 from streamgaze.drivers.replay import Replay
 from streamgaze.drivers.simulator import SCREEN, Look, render
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.loading import load
+from streamgaze.offline import full_config
 from streamgaze.pipeline import Pipeline
-from streamgaze.source import Recording
+from streamgaze.source import Recording, Source
 
 _LOOK_S = 0.15  # how often the simulated participant checks where the target is
 # The fit needs the gaze as it comes, and no events.
-_BARE = {"stages": [], "areas": [], "detector": {"method": "ivt"}, "cleanup": {"correction": None}}
+_BARE = {
+    "stages": [],
+    "areas": [],
+    "detector": {"method": "ivt"},
+    "cleanup": {"correction": None},
+    "source": {"calibration": None},
+}
 
 
 class Calibrator(Protocol):
@@ -75,11 +82,12 @@ class GazeCalibrator:
         self.ended = False
         self._rows: deque[list[float]] = deque()
         config = make_config(settings)
+        self._source: Source
         if name == "sim":
             self._source = Replay(Recording(name, render(self._follow(), config.sim), {"geometry": SCREEN}))
         else:
-            self._source = open_source(name, config)  # type: ignore[assignment]
-        self.config = make_config(self._source.settings, settings, _BARE)
+            self._source = open_source(name, config)
+        self.config = full_config(self._source.settings, merge(settings, _BARE))
         # Compile now, while nobody waits in front of a target.
         Pipeline(self.config).push(0.0, 0.0, 0.0)
         self._pipeline = Pipeline(self.config)

@@ -73,11 +73,12 @@ def calibration_settings(path: str | Path) -> Settings:
     return {"cleanup": {"correction": calibration.correction}} if calibration else {}
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path | None) -> None:
     """Fail before the participant's time is spent. Nothing but a calibration is ever replaced."""
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise StreamgazeError(f"cannot write in {path.parent}; give --out a folder that exists and is writable")
-    if path.exists():
+    folder = path.parent if path else Path.cwd()
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise StreamgazeError(f"cannot write in {folder}; give --out a file in a folder that exists and is writable")
+    if path and path.exists():
         try:
             _read(path)
         except StreamgazeError as error:

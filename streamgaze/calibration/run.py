@@ -20,8 +20,13 @@ def calibrate(
     if points not in FITTED:
         raise StreamgazeError(f"there is no layout of {points} targets; choose from {', '.join(map(str, FITTED))}")
     webcam = source.partition(":")[0] == "webcam"
+    if points == 1 and not webcam and make_config(settings).source.calibration:
+        raise StreamgazeError(
+            "a tracker is always calibrated from its uncorrected gaze; leave out --calibration, "
+            "or keep it and correct the drift in the monitor"
+        )
     if out or not webcam:
-        check_destination(out or Path.cwd() / "calibration-")
+        check_destination(out)
     app = application("run calibrate on the computer that drives the participant's screen")
     from streamgaze.calibration.window import CalibrationWindow
 

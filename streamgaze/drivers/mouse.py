@@ -16,7 +16,7 @@ from streamgaze.geometry import projection
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk, Source
 
-RATE_HZ = 120.0  # just under an ordinary mouse's 125, so that a moving pointer never seems to rest
+RATE_HZ = 100.0  # under an ordinary mouse's 125, so that a moving pointer never seems to rest
 DISTANCE_MM = 600.0
 _MM_PER_PX = 25.4 / 96  # for a display that does not report its size
 _START_S = 60.0

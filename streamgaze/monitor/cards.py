@@ -55,25 +55,25 @@ class Banner(Card[tuple[Reading, str, bool]]):
     """The verdict, which station this is, and whether the keys act on it."""
 
     def draw(self, painter: QPainter, box: QRectF, content: tuple[Reading, str, bool]) -> None:
-        verdict, identity, chosen = content
+        verdict, station, chosen = content
         _tinted(painter, box, verdict.level)
         if chosen:
             painter.setPen(theme.pen(theme.ACCENT, 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 4, 4)
-        station = f"{identity}  ·  {verdict.name.lower()}"
         if box.height() > 50:
             write(painter, QRectF(12, 5, box.width() - 24, LINE_PX), station, MUTED)
             words = QRectF(40, 23, box.width() - 50, box.height() - 25)
         else:
-            taken = write(painter, box.adjusted(0.62 * box.width(), 0, -12, 0), station, MUTED, 13, RIGHT)
+            taken = write(painter, box.adjusted(0.6 * box.width(), 0, -12, 0), station, MUTED, 13, RIGHT)
             words = box.adjusted(40, 0, -taken - 30, 0)
         level_mark(painter, QPointF(22, words.center().y()), verdict.level, 10)
-        if theme.metrics(17, True).horizontalAdvance(verdict.value) <= words.width():
+        needed = theme.metrics(17, True).horizontalAdvance(verdict.value)
+        if needed + 12 + theme.metrics(13).horizontalAdvance(verdict.detail) <= words.width():
             taken = write(painter, words, verdict.value, TEXT, 17, bold=True)
             write(painter, words.adjusted(taken + 12, 1, 0, 1), verdict.detail, MUTED, 13)
         else:
-            theme.paragraph(painter, words, f"{verdict.value} {verdict.detail}", TEXT, 13, LEFT)
+            theme.paragraph(painter, words, f"{verdict.value.rstrip('.')}. {verdict.detail}", TEXT, 13, LEFT)
 
 
 class Tile(Card[Reading]):
@@ -113,7 +113,7 @@ class Log(Card[Sequence[Entry]]):
     def draw(self, painter: QPainter, box: QRectF, content: Sequence[Entry]) -> None:
         panel(painter, box)
         top = 0.0
-        if box.height() > 3 * LINE_PX:
+        if box.height() > 3 * LINE_PX or not content:
             write(painter, QRectF(10, 5, box.width() - 20, LINE_PX), "Alerts and markers", MUTED, 11, bold=True)
             top = LINE_PX + 1
         for index, entry in enumerate(content[::-1][: int((box.height() - top - 8) // LINE_PX)]):

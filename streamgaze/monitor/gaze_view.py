@@ -45,10 +45,10 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self.layers = set(LAYERS) - {"heat"}
         self._pictures = pictures
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(170)
         style_plot(self.plotItem)
         self.plotItem.layout.setContentsMargins(2, 8, 8, 2)
-        self.plotItem.getAxis("left").setWidth(30)
+        self.plotItem.getAxis("left").setWidth(34)
+        self.plotItem.getAxis("bottom").setHeight(17)
         view = self.plotItem.vb
         view.setAspectLocked()
         # Each is drawn over the one before, and changes more often.

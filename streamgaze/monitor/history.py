@@ -8,13 +8,14 @@ from operator import attrgetter
 import numpy as np
 
 from streamgaze.compiled import Bools, Floats
+from streamgaze.config import Config
 from streamgaze.events.movements import Gaze
 
 T, X, Y, SPEED, PUPIL = range(5)
 CAPACITY = 1 << 16
 
 _SPEED_SPAN_S = 0.008  # a difference between neighbours at 2000 Hz would be mostly noise
-_CLOCK_STEP_S = 1.0
+_CLOCK_STEP_S, _STALE_DEG = 1.0, 1e-4
 _GAP_S, _GAP_PERIODS = 0.05, 3.5
 _fields = attrgetter("t", "x", "y", "pupil")
 
@@ -45,10 +46,13 @@ class History:
         """The present on the samples' clock. It runs on while the source is silent."""
         return self.newest_t + time.monotonic() - self._arrived
 
-    def add(self, gaze: Sequence[Gaze], headset: bool) -> Floats:
+    def add(self, gaze: Sequence[Gaze], config: Config) -> Floats:
         """Returns the new columns."""
         new = np.array(list(map(_fields, gaze[-CAPACITY:])), np.float64).reshape(-1, 4).T
         new = new[:, np.isfinite(new[0])]
+        if config.cleanup.stale_repeats:  # such a device sends each pose several times
+            steps = np.diff(new[1:3], prepend=self._data[X : Y + 1, self._end - 1, None])
+            new = new[:, ~(np.abs(steps) < _STALE_DEG).all(0)]
         if len(back := np.flatnonzero(np.diff(new[0], prepend=self.newest_t) < -_CLOCK_STEP_S)):
             new, self._end = new[:, back[-1] :], 0
         if self._end + new.shape[1] > 2 * CAPACITY:
@@ -62,7 +66,8 @@ class History:
             after, before = data[:, start:end], data[:3, np.maximum(np.arange(start, end) - step, 0)]
             # Gaze keeps the device's stamps, which may come in clumps.
             elapsed = np.maximum(after[T] - before[T], step * self.period_s)
-            after[SPEED] = np.where(elapsed < self.gap_s, _distance(before, after, headset) / elapsed, np.nan)
+            speed = _distance(before, after, config.geometry.headset) / elapsed
+            after[SPEED] = np.where(elapsed < self.gap_s, speed, np.nan)
             self._end, self._arrived = end, time.monotonic()
         return data[:, start:end]
 

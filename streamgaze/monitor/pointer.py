@@ -5,8 +5,8 @@ It is apart from the daemon so that Qt is never loaded beside the hot thread, or
 
 import json
 import math
+import os
 import sys
-import time
 
 from streamgaze.clock import now
 from streamgaze.errors import StreamgazeError
@@ -17,7 +17,7 @@ REMEDY = "run the mouse source on a desktop, or use the source 'sim'"
 
 def follow(index: int, rate_hz: float) -> None:
     app = application(REMEDY)
-    from PySide6.QtCore import Qt
+    from PySide6.QtCore import Qt, QTimer
     from PySide6.QtGui import QCursor
 
     if app.platformName().startswith("wayland"):
@@ -29,12 +29,20 @@ def follow(index: int, rate_hz: float) -> None:
     area, size, ratio = screen.geometry(), screen.physicalSize(), screen.devicePixelRatio()
     print(json.dumps([area.width() * ratio, area.height() * ratio, size.width(), size.height()]), flush=True)
     closed = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-    while True:
-        time.sleep(-now() % (1 / rate_hz))
-        app.processEvents()
+
+    def sample() -> None:
         t, point = now(), QCursor.pos(screen) - area.topLeft()
         blink = math.nan if app.queryKeyboardModifiers() & closed == closed else 0.0
-        print(json.dumps([t, point.x() / area.width() + blink, point.y() / area.height() + blink]), flush=True)
+        try:
+            print(json.dumps([t, point.x() / area.width() + blink, point.y() / area.height() + blink]), flush=True)
+        except OSError:
+            os._exit(0)  # the daemon has gone
+
+    timer = QTimer(interval=round(1000 / rate_hz), timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(sample)
+    timer.start()
+    app.exec()  # it ends with the display, which would otherwise go on giving the last position
+    raise StreamgazeError("the display has closed; start again")
 
 
 if __name__ == "__main__":

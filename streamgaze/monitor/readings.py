@@ -93,6 +93,9 @@ def _rate(session: Session) -> Reading:
     rate, usual = median(status.rate_hz for status in counted), counted[-1].latched_rate_hz
     if not usual or not counted[-1].rate_hz:
         return Reading("Rate", f"{counted[-1].rate_hz:.0f} Hz", "no samples", Level.BAD)
+    stale = counted[-1].drops.get("stale", 0) - counted[0].drops.get("stale", 0)
+    if stale:  # repeats of an old pose are no samples
+        rate *= 1 - stale / (counted[-1].samples - counted[0].samples)
     speed = session.config.source.speed
     level = _judge(1 - rate / usual, RATE_SHORTFALL) if speed == 1 else Level.UNKNOWN
     return Reading("Rate", f"{rate:.0f} Hz", f"of {usual:.0f} Hz", level)
@@ -148,12 +151,12 @@ def recording(link: "Link") -> Reading:
 
 
 def verdict(link: "Link") -> Reading:
-    """The worst thing there is to say. Its name is the state of the link."""
-    name = link.state.capitalize()
+    """The worst thing there is to say."""
+    name = "Verdict"
     if link.state == "waiting":
         if link.source:
             return Reading(name, f"Starting {plain(link.source)}", "The first start compiles, which takes a while.")
-        return Reading(name, "Waiting for a daemon", f"Start `streamgaze run SOURCE` on {link.address}.")
+        return Reading(name, "Waiting for a daemon", "Try: streamgaze run sim")
     if link.state == "lost":
         silent = duration(time.monotonic() - link.heard)
         return Reading(name, "Connection lost", f"No word for {silent}. It reconnects by itself.", Level.BAD)
@@ -169,7 +172,7 @@ def verdict(link: "Link") -> Reading:
         measured = any(each.level for each in figures[:-1])
         return Reading(name, "All good", level=Level.GOOD) if measured else Reading(name, "Measuring")
     level, text = max(problems, key=lambda problem: problem[0])
-    more = f"and {len(problems) - 1} more" if len(problems) > 1 else ""
+    more = f"(and {len(problems) - 1} more)" if len(problems) > 1 else ""
     return Reading(name, text[:1].upper() + text[1:], more, level)
 
 
@@ -177,5 +180,5 @@ def identity(link: "Link") -> str:
     """Which station this is, and how far it has come."""
     session = link.session
     source = session.status.source if session.status else link.source
-    parts = [source and plain(source), link.address.removeprefix("tcp://"), session.trial and f"trial {session.trial}"]
+    parts = [link.address.removeprefix("tcp://"), session.trial and f"trial {session.trial}", source and plain(source)]
     return "  ·  ".join(filter(None, parts))

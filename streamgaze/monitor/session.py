@@ -182,6 +182,8 @@ class Session:
 
     def _take_scanpath(self, event: ScanpathEvent) -> None:
         if self.scanpath and self.scanpath.t_start != event.t_start:
+            if event.final and event.t_start < self.scanpath.t_start:
+                return  # the last word on a trial can come after the next has begun
             self.path.clear()
         self.scanpath, number = event, event.measures.fixations
         if (fixation := event.fixation) and not (self.path and self.path[-1].number == number):

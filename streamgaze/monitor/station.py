@@ -15,7 +15,6 @@ from streamgaze.monitor.history import History
 from streamgaze.monitor.link import Link
 from streamgaze.monitor.pictures import Pictures
 from streamgaze.monitor.readings import Level, identity, readings, recording, verdict
-from streamgaze.monitor.session import Session
 from streamgaze.monitor.summaries import scanpath_rows, structure_rows
 from streamgaze.monitor.traces import Traces
 
@@ -48,23 +47,25 @@ class Station(QWidget):
             part.setParent(self)
         self.notice, self.standstill = Notice(self.gaze_view), Notice(self.gaze_view)
         self.setMinimumSize(400, 640)
-        self._configured: Session | None = None
+        self._session, self._configured = link.session, False
         self._cards_due = -math.inf
 
     def refresh(self) -> None:
         """One frame: take all that has arrived, however much, and draw only the present."""
         gaze, session = self.link.poll(), self.link.session
-        if session.synced and session is not self._configured:
-            self._configured, self.history = session, History()
-            self.gaze_view.configure(session.config)
+        if session is not self._session:
+            self._session, self._configured, self.history = session, False, History()
         if session.status and session.status.latched_rate_hz:
             self.history.period_s = 1 / session.status.latched_rate_hz
-        if session is self._configured:
-            if gaze:
-                self.gaze_view.take(session, self.history.add(gaze, session.config.geometry.headset))
-            if self.link.state == "connected" and not self.paused:
-                self.gaze_view.refresh(session, self.history)
-                self.traces.refresh(session, self.history)
+        new = self.history.add(gaze, session.config) if gaze else None
+        if session.synced and not self._configured:
+            self._configured = True
+            self.gaze_view.configure(session.config)
+        if self._configured and new is not None:
+            self.gaze_view.take(session, new)
+        if self._configured and self.link.state == "connected" and not self.paused:
+            self.gaze_view.refresh(session, self.history)
+            self.traces.refresh(session, self.history)
         if time.monotonic() >= self._cards_due:
             self.refresh_cards()
 
@@ -72,7 +73,9 @@ class Station(QWidget):
         """The verdict and the figures stay live while the plots are paused."""
         link, session = self.link, self.link.session
         self._cards_due = time.monotonic() + _CARDS_EVERY_S
-        self.banner.present((verdict(link), self._prefix + identity(link), self.chosen))
+        self.banner.present(
+            (verdict(link), f"{self._prefix}{link.state.capitalize()}  ·  {identity(link)}", self.chosen)
+        )
         for tile, reading in zip(self.tiles, [*readings(link), recording(link)], strict=True):
             tile.present(reading)
         self.log.present(list(session.log))
@@ -103,8 +106,10 @@ class Station(QWidget):
         return top + height + _GAP
 
     def _plot(self, plot: QWidget, legend: QWidget, left: int, top: int, width: int, height: int) -> int:
-        plot.setGeometry(left, top, width, height - _LEGEND_PX)
-        legend.setGeometry(left, top + height - _LEGEND_PX, width, _LEGEND_PX)
+        """A small gaze view needs the room more than its legend does."""
+        strip = 0 if plot is self.gaze_view and height < 260 else _LEGEND_PX
+        plot.setGeometry(left, top, width, height - strip)
+        legend.setGeometry(left, top + height - strip, width, strip)
         return top + height + _GAP
 
     def _arrange_wide(self, width: int, height: int) -> None:
@@ -126,8 +131,8 @@ class Station(QWidget):
         tall = height > 900
         bottom = height - (_CARDS_PX - 12 if tall else 27)
         plots = bottom - top - 98 - 3 * _GAP
-        top = self._plot(self.gaze_view, self._gaze_legend, 0, top, width, round(0.54 * plots))
-        top = self._plot(self.traces, self._trace_legend, 0, top, width, plots - round(0.54 * plots))
+        top = self._plot(self.gaze_view, self._gaze_legend, 0, top, width, round(0.52 * plots))
+        top = self._plot(self.traces, self._trace_legend, 0, top, width, plots - round(0.52 * plots))
         self._row([(self.gct, 1)], top, 98, width)
         self.facts.setVisible(tall and width > 700)
         cards: list[tuple[QWidget, float]] = [(self.facts, 1)] * (not self.facts.isHidden())

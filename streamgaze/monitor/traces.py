@@ -15,9 +15,10 @@ from streamgaze.monitor.layer import Canvas, Layer, style_plot
 from streamgaze.monitor.session import Session
 
 SPAN_S = 10.0
-AXIS_PX = 36
+_VALUE_AXIS_PX, _TIME_AXIS_PX, _MARGINS_PX = 36, 17, 22
 _ROWS = {X: "x (°)", Y: "y (°)", SPEED: "velocity (°/s)", PUPIL: "pupil"}
 _RESCALE_EVERY_S = 0.25
+_NO_RANGE = (math.inf, -math.inf)
 
 
 def _round_up(value: float, steps: tuple[float, ...] = (1, 1.5, 2, 3, 4, 6, 8, 10)) -> float:
@@ -44,7 +45,6 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         super().__init__()
         self.setBackground(theme.PANEL)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(170)
         self.ci.setContentsMargins(2, 8, 14, 2)
         self.ci.setSpacing(4)
         self.spans: dict[str, list[tuple[float, float]]] = {}
@@ -59,17 +59,20 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
             style_plot(plot)
             plot.setMouseEnabled(False, False)
             plot.setXRange(-SPAN_S, 0, padding=0)
-            plot.getAxis("left").setWidth(AXIS_PX)
+            plot.getAxis("left").setWidth(_VALUE_AXIS_PX)
             plot.hideAxis("bottom")
             self._layers.append(Layer(plot.vb, self._draw_shading))
             self.curves[row] = pg.PlotCurveItem(pen=theme.pen(theme.TEXT))
             plot.vb.addItem(self.curves[row], ignoreBounds=True)
             self._layers.append(Layer(plot.vb, partial(self._draw_words, row)))
-            self._set_range(row, *_limits(row, np.ones(1)))
+            plot.getAxis("left").setTicks([])
+            self._ranges[row] = _NO_RANGE
         plot.showAxis("bottom")
-        plot.getAxis("bottom").setHeight(17)
-        plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
-        plot.getAxis("bottom").setTicks([[(-s, f"-{s} s" if s else "now") for s in range(0, int(SPAN_S) + 1, 2)]])
+        axis = plot.getAxis("bottom")
+        axis.setHeight(_TIME_AXIS_PX)
+        axis.setStyle(hideOverlappingLabels=False)
+        axis.setTicks([[(-s, f"-{s} s" if s else "now") for s in range(0, int(SPAN_S) + 1, 2)]])
+        self.ci.geometryChanged.connect(self._share_height)
 
     def refresh(self, session: Session, history: History) -> None:
         now = history.now()
@@ -82,9 +85,10 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for row, curve in self.curves.items():
             known = np.isfinite(points[row])
             values = points[row, known]
-            if rescale and len(values):
-                self._rescale(row, values)
             low, high = self._ranges[row]
+            if len(values) and (rescale or low > high):
+                self._rescale(row, values)
+                low, high = self._ranges[row]
             # Far outside the plot, a line only takes time to clip.
             values = values.clip(2 * low - high, 2 * high - low)
             curve.setData(t[known], values, connect=(joined & np.roll(known, -1))[known], skipFiniteCheck=True)
@@ -99,6 +103,11 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for layer in self._layers:
             layer.update()
 
+    def _share_height(self) -> None:
+        """The last plot also holds the time axis."""
+        for place in range(len(_ROWS) - 1):
+            self.ci.layout.setRowFixedHeight(place, (self.height() - _TIME_AXIS_PX - _MARGINS_PX) / len(_ROWS))
+
     def _rescale(self, row: int, values: Floats) -> None:
         """Widen at once, but narrow only when much of the plot is empty, so that the scale seldom moves."""
         (low, high), (shown_low, shown_high) = _limits(row, values), self._ranges[row]
@@ -107,8 +116,8 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _set_range(self, row: int, low: float, high: float) -> None:
         self._ranges[row] = low, high
-        self._plots[row].setYRange(low, high, padding=0.14)
-        ticks = [low, high] if row in (SPEED, PUPIL) else [low, 0.0, high]
+        self._plots[row].setYRange(low, high, padding=0.17)
+        ticks = [low, high] if row in (SPEED, PUPIL) or self._plots[row].vb.height() < 45 else [low, 0.0, high]
         axis = self._plots[row].getAxis("left")
         axis.setStyle(hideOverlappingLabels=False)
         axis.setTicks([[(tick, f"{tick:.0f}" if abs(tick) >= 100 else f"{tick:.3g}") for tick in ticks]])
@@ -128,7 +137,8 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
 
     def _draw_words(self, row: int, canvas: Canvas) -> None:
         box = canvas.box
-        marks.tag(canvas, box.topLeft() + QPointF(2, 2), _ROWS[row], theme.MUTED)
+        unsent = row == PUPIL and self._ranges[PUPIL] == _NO_RANGE and self._ranges[X] != _NO_RANGE
+        marks.tag(canvas, box.topLeft() + QPointF(2, 2), _ROWS[row] + ": not sent" * unsent, theme.MUTED)
         free = box.right()
         # Newest first, and only those that have room.
         for t, text in reversed(self.markers) if row == X else ():

@@ -19,13 +19,14 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.events.session import MarkerEvent, TargetEvent
 from streamgaze.geometry import projection
-from streamgaze.inputs import Drift, Input, Marker, Target, Tick
+from streamgaze.inputs import Drift, Input, Marker, Pause, Target, Tick
 from streamgaze.loading import load
 from streamgaze.ring import BATCH, HISTORY, TIME_SLACK, Ring, T
 from streamgaze.samples import ONE_EYE, WITH_HEAD, Samples
 from streamgaze.source import Chunk
 from streamgaze.stage import Stage
 
+_NUMBER = (float, int)
 _by_decision = attrgetter("t_decided")
 _pack_sample = struct.Struct("4d").pack_into
 
@@ -68,8 +69,8 @@ class Pipeline:
         """Take one sample or arrays of them, in the geometry's units. Returns what they decide, by `t_decided`."""
         if self._projection:
             x, y = self._projection.to_degrees(x, y)
-        if isinstance(t, float) and isinstance(x, float) and isinstance(y, float) and t - t == 0.0:
-            if pupil is None or isinstance(pupil, float):
+        if isinstance(t, _NUMBER) and isinstance(x, _NUMBER) and isinstance(y, _NUMBER) and math.isfinite(t):  # noqa: SIM102
+            if pupil is None or isinstance(pupil, _NUMBER):
                 _pack_sample(self._one, 0, t, x, y, math.nan if pupil is None else pupil)
                 return self._feed(self._one)
         columns = _as_columns(t, x, y, pupil)
@@ -211,30 +212,37 @@ class Pipeline:
         return decided
 
     def _apply_inputs(self, events: list[Event], until: float, t_decided: float) -> None:
-        found: list[Event] = []
         while self._inputs and self._inputs[0][0] <= until:
             item = heapq.heappop(self._inputs)[2]
+            found: list[Event] = []
             if isinstance(item, Target):
                 self._cleanup.set_target(item.x, item.y)
                 self._target_moved = True
                 found.append(TargetEvent(item.t, t_decided, item.x, item.y))
-                continue
-            self._drain(events, wake=True)
-            if isinstance(item, Drift):
-                self._cleanup.shift(item.dx, item.dy)
-            elif isinstance(item, Marker):
-                found.append(MarkerEvent(item.t, t_decided, item.text))
-            for stage in self.stages:
-                found += stage.apply(item, t_decided)
-        if self.listener and found:
-            self.listener.events(found)
-        events += found
+            else:
+                self._drain(events, wake=True)
+                if isinstance(item, Pause):
+                    self._cut(events, t_decided)
+                elif isinstance(item, Drift):
+                    self._cleanup.shift(item.dx, item.dy)
+                elif isinstance(item, Marker):
+                    found.append(MarkerEvent(item.t, t_decided, item.text))
+                for stage in self.stages:
+                    found += stage.apply(item, t_decided)
+            if self.listener and found:
+                self.listener.events(found)
+            events += found
+
+    def _cut(self, events: list[Event], t_decided: float | None, stepped: bool = False) -> float:
+        """End the samples here, and the detector's events with them. Returns when that was decided."""
+        self._cleanup.end(stepped, t_decided)
+        self._drain(events, wake=True)
+        t_decided = self._cleanup.decided if t_decided is None else t_decided
+        events += self._run_stages(self._detector.flush(t_decided), False, None)
+        return t_decided
 
     def _close(self, events: list[Event], stepped: bool) -> None:
-        self._cleanup.end(stepped)
-        self._drain(events, wake=True)
-        t_decided = self._cleanup.decided
-        events += self._run_stages(self._detector.flush(t_decided), False, None)
+        t_decided = self._cut(events, None, stepped)
         if not stepped:
             self._apply_inputs(events, math.inf, t_decided)
         events += self._run_stages([], False, t_decided)

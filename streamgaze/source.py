@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -51,7 +52,7 @@ class Source(ABC):
     """Samples as they arrive, in degrees, stamped on `streamgaze.clock.now`."""
 
     name: str
-    settings: Settings = {}  # as in Recording
+    settings: Settings = MappingProxyType({})  # as in Recording
     notes: Sequence[str] = ()
     raw_stream: RawStream | None = None
     # Add this to a raw stamp to get local time. None if that is unknown, and latency with it.

@@ -5,6 +5,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import contextmanager
+from itertools import pairwise
 
 import numpy as np
 
@@ -47,7 +48,7 @@ def check_life_cycles(events):
                 finished.append(event)
     assert not +open_ids
     finished.sort(key=lambda event: event.t_start)
-    for before, after in zip(finished, finished[1:]):
+    for before, after in pairwise(finished):
         assert before.t_end < after.t_start, (before, after)
 
 

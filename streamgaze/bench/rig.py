@@ -21,7 +21,8 @@ from streamgaze.transport.address import free_address
 TYPES = ("gaze", "saccade.start")
 _PARTIES = (sys.executable, "-m", "streamgaze.bench.parties")
 _LOOPBACK = (
-    "[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\nInterfaces = {127.0.0.1}\n[lab]\nKnownPeers = {127.0.0.1}\n"
+    "[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\nInterfaces = {127.0.0.1}\n"
+    "[lab]\nKnownPeers = {127.0.0.1}\n"
     "[ports]\nIPv6 = disable\n[log]\nlevel = -2\n"
 )
 _START_S = 90.0  # a first run compiles

@@ -58,16 +58,16 @@ def _clean(
 
 
 @lean_kernel
-def _interrupt(state: Record, ring: Floats, held: Floats, keep: int, silent_until: float) -> int:
+def _interrupt(state: Record, ring: Floats, held: Floats, keep: int, now: float, silent: bool) -> int:
     """Stop waiting for a stamp. If the source is silent, also start a gap just after the last sample."""
     s = state[0]
     count = s.held - keep
     if count:
         end = s.last_t + count * s.period
-        release(s, ring, held, count, s.period, silent_until if silent_until > end else max(end, s.high_stamp))
-    if s.started and silent_until > s.last_t:
+        release(s, ring, held, count, s.period, now if now > end else max(end, s.high_stamp))
+    if silent and s.started and now > s.last_t:
         # The row's own time barely moves, because samples that were only delayed may still come.
-        write_lost(s, ring, s.last_t + 0.01 * s.period, silent_until, 1.0)
+        write_lost(s, ring, s.last_t + 0.01 * s.period, now, 1.0)
     return int(s.head)
 
 
@@ -101,17 +101,18 @@ class Cleanup:
         return stop, reason
 
     def tick(self, t: float) -> None:
-        self._interrupt(0, t)
+        self._interrupt(0, t, True)
 
-    def end(self, stepped: bool) -> None:
+    def end(self, stepped: bool, now: float | None) -> None:
         """Release what is held and let time start afresh. After a step, its first samples wait for the new time."""
         s = self._s
-        self._interrupt(int(s["behind"]) if stepped and s["held"] < MAX_HELD else 0, -math.inf)
+        keep = int(s["behind"]) if stepped and s["held"] < MAX_HELD else 0
+        self._interrupt(keep, -math.inf if now is None else now, False)
         s["started"] = s["behind"] = 0
         s["fresh_x"] = math.nan
 
-    def _interrupt(self, keep: int, silent_until: float) -> None:
-        self._ring.head = _interrupt(self._state, self._ring.data, self._held, keep, silent_until)
+    def _interrupt(self, keep: int, now: float, silent: bool) -> None:
+        self._ring.head = _interrupt(self._state, self._ring.data, self._held, keep, now, silent)
         self.last_t = float(self._s["last_t"])
 
     def set_target(self, x: float | None, y: float | None) -> None:

@@ -38,7 +38,7 @@ def _combine(s: Record, row: Floats, left_pupil: float, right_pupil: float) -> t
     if s.seen == _BOTH:
         dx, dy = to_plane(lx, ly, rx, ry, s.headset)
         dx, dy, dp = dx / 2, dy / 2, (right_pupil - left_pupil) / 2
-        if before == _LEFT or before == _RIGHT:
+        if 0 < before < _BOTH:
             # The returning eye is faded in from where the other alone would have put the gaze.
             sign = 1.0 if before == _LEFT else -1.0
             s.bias_x += sign * (s.half_x - dx)

@@ -49,7 +49,7 @@ class Commands:
             "record.stop": (_Nothing, lambda _: recordings.stop()),
             "stop": (_Nothing, lambda _: loop.stop() or {}),  # type: ignore[func-returns-value]
         }
-        self._inputs = {name: kind for name, kind in input_types().items() if name != "tick"}
+        self._inputs = {name: kind for name, kind in input_types().items() if name not in ("tick", "pause")}
 
     def handle(self, request: dict[str, Any]) -> dict[str, Any]:
         name = request.get("type")
@@ -103,7 +103,9 @@ class Commands:
         if stalled or 2 * len(gaze) <= len(rows):
             raise StreamgazeError("there is no gaze to correct; try again when the eyes are tracked")
         headset = int(loop.config.geometry.headset)
-        offsets = np.array([to_plane(x, y, *sample, headset) for sample in gaze[:: 1 + len(gaze) // 50].tolist()])
+        offsets = np.array(
+            [to_plane(x, y, at_x, at_y, headset) for at_x, at_y in gaze[:: 1 + len(gaze) // 50].tolist()]
+        )
         dx, dy = (-np.median(offsets, axis=0)).tolist()
         if np.percentile(np.hypot(*(offsets + np.array([dx, dy])).T), 80) > _DRIFT_STEADY_DEG:
             raise StreamgazeError("the gaze is moving; try again while the participant looks at the point")

@@ -161,7 +161,8 @@ class Loop:
             if self._stalled:
                 self._stalled = self._alert("stalled", False, "Samples are arriving again.")
         elif self.source.can_stall and not self._stalled:
-            if (silence := t - self._heard) > self.config.detector.max_blink_s + _STALL_MARGIN_S:
+            silence = t - self._heard
+            if silence > self.config.detector.max_blink_s + _STALL_MARGIN_S:
                 self._stalled = self._alert("stalled", True, "No samples are arriving. Check the tracker and its link.")
                 if not math.isnan(self._last_stamp):
                     self.take(Chunk(inputs=[Tick(self._last_stamp + silence)]))

@@ -1,6 +1,7 @@
 """A daemon in a child process, which stops cleanly when its parent goes."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -20,7 +21,7 @@ def spawn(source: str, settings: Settings, address: str, record: Path | None = N
 
 
 def _stop_when_orphaned() -> None:
-    while sys.stdin.buffer.raw.read(1):  # type: ignore[attr-defined]
+    while os.read(sys.stdin.fileno(), 1):
         pass
     signal.raise_signal(signal.SIGTERM)
 

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel, lean_kernel, record
 from streamgaze.config import Config
 from streamgaze.detect import anchor, base, episodes, gaps, idt, ivt, speed

@@ -38,9 +38,8 @@ def open_source(name: str, config: Config) -> Source:
 
 def open_device(name: str, config: Config) -> Source:
     kind, _, argument = name.partition(":")
-    source: Source
     if kind in _LIVE:
-        source = load(_LIVE[kind])(argument, config)
+        source: Source = load(_LIVE[kind])(argument, config)
     elif kind == "python":
         source = load(argument)(config)
     else:

@@ -69,7 +69,7 @@ def kmeans_labels(points: Floats, k: int) -> Ints:
 
 @kernel
 def knn_labels(points: Floats, k: int, window: int, eps2: float) -> Ints:
-    """A sample takes the commonest label of its k nearest in the `window` before it; with none within eps, a new one."""
+    """A sample takes the commonest label of its k nearest in the `window` before; with none in eps, a new one."""
     labels = np.zeros(points.shape[1], np.int64)
     distances, near = np.empty(k + 1), np.empty(k + 1, np.int64)
     groups = 0

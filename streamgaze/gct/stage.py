@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -18,13 +18,19 @@ from streamgaze.gct.levels import judge, load
 from streamgaze.gct.shares import Shares
 from streamgaze.gct.windows import CLOSE, DONE, advance, reopen
 from streamgaze.geometry import half_tangents
+from streamgaze.inputs import Input, Pause
 from streamgaze.ring import TIME_SLACK, T
 from streamgaze.sphere import distance
 from streamgaze.stage import Stage
 
 PARTIAL_BELOW = 0.5  # of `window_s`
 
-_COUNTS = ("none", "single", "multiple")
+_Count = Literal["none", "single", "multiple"]
+_Number = float | None
+_Classes = tuple[
+    int, _Count, bool, bool | None, bool | None, _Number, _Number, _Number, _Number, _Number, list[list[float]]
+]
+_COUNTS: tuple[_Count, ...] = ("none", "single", "multiple")
 _ANSWERS = (False, True, None)  # UNKNOWN is -1
 
 
@@ -66,6 +72,9 @@ class GctStage(Stage):
                 reopen(self._state, t_end, rows[i, T])
             else:
                 self._update(found, t_start, t_end)
+
+    def apply(self, item: Input, t_decided: float) -> list[Event]:
+        return self.flush(t_decided) if isinstance(item, Pause) else []
 
     def flush(self, t_decided: float) -> list[Event]:
         s = self._s
@@ -110,7 +119,7 @@ class GctStage(Stage):
         window.n_windows, window.shares = self._shares.windows, self._shares.values()
         return window
 
-    def _classes(self, clustered: Dbscan, figures: tuple[Any, ...], centres: list[list[float]]) -> Any:
+    def _classes(self, clustered: Dbscan, figures: tuple[Any, ...], centres: list[list[float]]) -> _Classes:
         """The fields of an event from `n_clusters` to `clusters`."""
         count, densest, _, inside, delayed, _, _, target_x, target_y, _, _ = figures
         x, y = self._object(clustered, centres[densest]) if count else (None, None)

@@ -30,6 +30,10 @@ class Drift(Input, tag="drift"):
     dy: Finite
 
 
+class Pause(Input, tag="pause"):
+    """The tracker was switched off after the last sample before `t`. The time until the next is no blink or loss."""
+
+
 class Tick(Input, tag="tick"):
     """The source has been silent until `t`. Unlike the others it applies at once."""
 

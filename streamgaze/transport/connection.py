@@ -20,7 +20,7 @@ from streamgaze.transport.subscription import wanted_types
 
 _QUEUE = 100_000  # events that wait for `poll` before newer ones are dropped
 _GREETING_S = 2.0
-_EVENTS, _POLLIN = int(zmq.EVENTS), int(zmq.POLLIN)
+_EVENTS, _POLLIN, _NOBLOCK = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK)
 
 
 class NoReply(StreamgazeError):
@@ -166,8 +166,10 @@ class Connection:
 
     def newest_gaze(self) -> Gaze | None:
         """The last sample that was published, however old."""
-        if self._latest.get(_EVENTS) & _POLLIN:  # type: ignore[operator]
-            self._newest = self._decode_gaze(self._latest.recv())
+        try:  # noqa: SIM105 (asking first, or `suppress`, would double the cost)
+            self._newest = self._decode_gaze(self._latest.recv(_NOBLOCK))
+        except zmq.Again:
+            pass
         return self._newest
 
     def close(self) -> None:

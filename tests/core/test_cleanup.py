@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import streamgaze as sg
-from streamgaze.inputs import Drift, Tick
+from streamgaze.inputs import Drift, Pause, Tick
 from streamgaze.ring import ABSENT, DECIDED, T, X, Y
 from tests.support import check_life_cycles, of_type
 
@@ -130,3 +130,14 @@ def test_a_tick_announces_a_loss_and_later_samples_all_count(method, resume):
     after = pipeline.push_samples(still(resume + t)) + pipeline.flush()
     check_life_cycles(before + during + after)
     assert of_type(after, "fixation.end")[0].t_start == pytest.approx(resume, abs=0.05)
+
+
+def test_a_pause_is_no_gap_and_fills_no_window():
+    pipeline, t = sg.Pipeline({"stages": ["gct"]}), np.r_[np.arange(200) / 100, 10 + np.arange(100) / 100]
+    pipeline.submit(Pause(10.0))
+    events = pipeline.push_samples(still(t)) + pipeline.flush()
+    assert [(e.type, e.t_start) for e in events if e.type.endswith("end")] == [
+        ("fixation.end", 0),
+        ("fixation.end", 10),
+    ]
+    assert [w.t_start for w in of_type(events, "gct.window")] == [0, 1, 10]

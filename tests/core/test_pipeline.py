@@ -97,8 +97,15 @@ def test_a_settings_file_from_notepad_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "started", "ends"),
-    [("trial 1", "1", False), ("TRIALID 7", "7", False), ("trial_start a b", "a b", False), ("trial_end", None, True)]
-    + [("TRIAL_RESULT 0", None, True), ("TRIAL_VAR x 1", None, False), ("trials are fun", None, False)],
+    [
+        ("trial 1", "1", False),
+        ("TRIALID 7", "7", False),
+        ("trial_start a b", "a b", False),
+        ("trial_end", None, True),
+        ("TRIAL_RESULT 0", None, True),
+        ("TRIAL_VAR x 1", None, False),
+        ("trials are fun", None, False),
+    ],
 )
 def test_markers_that_start_and_end_trials(text, started, ends):
     assert (sg.Config().trials.started(text), sg.Config().trials.ends(text)) == (started, ends)

@@ -24,7 +24,7 @@ class RecordedClock:
         self._reached = -np.inf
 
     def correct(self, stamps: Floats) -> Floats:
-        jumps = np.flatnonzero(~(np.abs(np.diff(stamps)) < _RESET_S)) + 1 if len(self._runs) > 1 else []
+        jumps = np.flatnonzero(~(np.abs(np.diff(stamps)) < _RESET_S) & (len(self._runs) > 1)) + 1
         return np.concatenate([self._correct_piece(piece) for piece in np.split(stamps, jumps)])
 
     def _correct_piece(self, stamps: Floats) -> Floats:

@@ -51,10 +51,12 @@ class Link:
     def open(self) -> bool:
         """Subscribe. Samples pushed before this are never delivered."""
         try:
+            # Otherwise the first chunk pull fetches the metadata, and waits for ever if the sender has died.
+            self.inlet.info(OPEN_S)
             self.inlet.open_stream(OPEN_S)
         except RuntimeError:
-            return False
-        return True
+            self.broken = True
+        return not self.broken
 
     def pull(self, timeout_s: float) -> Floats | None:
         """Rows of stamp and channels: the next sample as soon as it is there, with any that wait behind it."""

@@ -15,7 +15,7 @@ from streamgaze.inputs import Marker, Target
 from streamgaze.profiles.markers import MarkerReader
 from streamgaze.profiles.matching import is_called
 
-_PULL_S = 0.5
+_PULL_S = 0.25
 _REST_S = 0.05
 
 

@@ -7,7 +7,6 @@ from collections import deque
 import msgspec
 
 from streamgaze.clock import now
-from streamgaze.compiled import Floats
 from streamgaze.config import Config
 from streamgaze.drivers.lsl.discovery import Found
 from streamgaze.drivers.lsl.link import OPEN_S, Link, clock_offset
@@ -21,7 +20,7 @@ from streamgaze.profiles.timing import FOREIGN_S
 from streamgaze.source import Chunk, Source
 
 _SILENCE_S = 0.2  # after this long without a sample, the sender is asked whether it lives
-_LOST_PULL_S = 0.02
+_LOST_POLL_S = 0.02
 _MARKER_RANGE_S = 3600.0  # a marker stamped further from now is on another clock
 _NO_CORRECTION = "the sender's clock is unsynchronised (clock correction does not answer)"
 _OTHER_CLOCK = "the sender's stamps are not on the LSL clock"
@@ -38,10 +37,9 @@ class LslSource(Source):
         self._link, self._others = Link(found, config.lsl.buffer_s), others
         # The threads append, and each `read` empties it.
         self._news: deque[Notice | Offset | Reconnected | Heard] = deque()
-        self._successor: Reconnected | None = None
         self._active: set[str] = set()
         self._alerts: list[Alert] = []
-        self._started = self._attention = False
+        self._flowing = self._behind = False
         self._foreign = 0
         self._arrival = now()
 
@@ -61,71 +59,56 @@ class LslSource(Source):
         self.notes = notes
 
     def read(self, timeout_s: float) -> Chunk:
-        if self._attention or not self._started:
-            return self._read_with_care(timeout_s)
+        if not self._flowing:
+            return self._wait(timeout_s)
         link, decoder = self._link, self._decoder
         raw = link.pull(timeout_s if timeout_s < _SILENCE_S else _SILENCE_S)
         if raw is None:
-            return self._finish(None)
+            if link.broken or now() - self._arrival >= _SILENCE_S:
+                self._watcher.silence.set()
+            return self._with_news(Chunk())
         self._arrival = arrival = now()
         chunk = Chunk(decoder.decode(raw, arrival), (), raw)
-        if self._news or link.dropped or decoder.foreign != self._foreign:
-            self._add_news(chunk)
+        if self._news or link.dropped or decoder.foreign != self._foreign or self._behind:
+            return self._with_news(chunk)
         return chunk
 
     def close(self) -> None:
-        for thread in (self._watcher, *self._markers):
+        threads: list[Watcher | MarkerInlet] = [self._watcher, *self._markers]
+        for thread in threads:
             thread.close()
+        # None may still be inside liblsl when the process unloads it.
+        for thread in threads:
+            if thread.is_alive():
+                thread.join(2 * OPEN_S)
         self._link.inlet.close_stream()
 
-    def _start(self) -> None:
-        self._started = True
-        for markers in self._markers:
-            markers.connect(self._others)
-            markers.start()
-        self._link.open()
-        self._arrival = now()
-        self._watcher.start()
+    def _wait(self, timeout_s: float) -> Chunk:
+        """The first read, and those while the sender is lost.
 
-    def _read_with_care(self, timeout_s: float) -> Chunk:
-        """The first read, and those while the sender is lost or samples are being dropped."""
-        if not self._started:
-            self._start()
-        timeout_s = min(timeout_s, _LOST_PULL_S)
-        # What the old connection still holds comes first.
-        raw = self._link.pull(0.0 if self._successor else timeout_s)
-        if raw is None and self._successor:
-            raw = self._change_over(self._successor)
-        elif raw is None and self._link.broken:
-            time.sleep(timeout_s)
-        return self._finish(raw)
-
-    def _change_over(self, successor: Reconnected) -> Floats | None:
-        seen, self._successor = self._link.last_stamp, None
-        self._link, self._offset_s = successor.link, successor.offset_s
-        self._decoder.restart()
-        self._alert("sender_changed", False, "the sender is back with its first channels")
-        self._alert("sender_lost", False, f"the sender of {self._link.found.stream.title} is back")
-        self._decoder.set_offset(self._offset_s)
-        # liblsl may have mended the old connection meanwhile, and then both have had the same samples.
-        while (raw := self._link.pull(0.0)) is not None:
-            raw = raw[(raw[:, 0] > seen) | ~(raw[:, 0] > seen - FOREIGN_S)]
-            if len(raw):
-                break
-        return raw
-
-    def _finish(self, raw: Floats | None) -> Chunk:
-        if raw is None:
-            chunk = Chunk()
-            if self._link.broken or now() - self._arrival >= _SILENCE_S:
-                self._watcher.silence.set()
+        A lost link is not read, because liblsl would connect it to any namesake of the same width.
+        """
+        if self._watcher.ident:
+            time.sleep(min(timeout_s, _LOST_POLL_S))
         else:
+            for markers in self._markers:
+                markers.connect(self._others)
+                markers.start()
+            if not self._link.open():
+                self._watcher.silence.set()
             self._arrival = now()
-            chunk = Chunk(self._decoder.decode(raw, self._arrival), (), raw)
-        self._add_news(chunk)
-        return chunk
+            self._watcher.start()
+        return self._with_news(Chunk())
 
-    def _add_news(self, chunk: Chunk) -> None:
+    def _take_up(self, link: Link, offset_s: float | None) -> None:
+        if link is not self._link:
+            self._decoder.restart()
+        self._link, self._offset_s, self._arrival = link, offset_s, now()
+        self._decoder.set_offset(offset_s)
+        self._alert("sender_changed", False, "the sender is back with its first channels")
+        self._alert("sender_lost", False, f"the sender of {link.found.stream.title} is back")
+
+    def _with_news(self, chunk: Chunk) -> Chunk:
         inputs: list[Input] = []
         while self._news:
             match self._news.popleft():
@@ -134,23 +117,25 @@ class LslSource(Source):
                 case Offset(link, seconds) if link is self._link:
                     self._offset_s = seconds
                     self._decoder.set_offset(seconds)
-                case Reconnected() as successor:
-                    self._successor = successor
+                case Reconnected(link, seconds):
+                    self._take_up(link, seconds)
                 case Notice(name, active, message):
                     self._alert(name, active, message)
         link = self._link
         if link.dropped:
             self.dropped, link.dropped = self.dropped + link.dropped, 0
             self._alert("samples_dropped", True, "samples come faster than they are read, and the oldest are dropped")
-        elif not link.inlet.samples_available():
+        elif self._behind and not link.inlet.samples_available():
             self._alert("samples_dropped", False, f"caught up; {self.dropped} samples have been dropped")
         self._foreign = self._decoder.foreign
         problem = _NO_CORRECTION if self._offset_s is None else _OTHER_CLOCK if self._foreign else None
         self.clock_offset_s = None if problem else self._offset_s
         news = f"{problem}; times follow the samples' arrival, and latency is unknown" if problem else "clocks agree"
         self._alert("clock_unsynchronised", bool(problem), news)
-        self._attention = link.broken or bool(self._successor or self._active & {"sender_lost", "samples_dropped"})
+        self._flowing = not link.broken and "sender_lost" not in self._active
+        self._behind = "samples_dropped" in self._active
         chunk.inputs, chunk.alerts, self._alerts = inputs, self._alerts, []
+        return chunk
 
     def _marker_time(self, heard: Heard) -> float:
         stamp = heard.item.t

@@ -85,8 +85,10 @@ class Watcher(threading.Thread):
                 changed = f"{lost.title} is back with other channels or settings, and is not read; start a new run"
                 self._tell(Notice("sender_changed", True, changed))
                 continue
-            link = Link(found, self._buffer_s)
-            if link.open():
+            # After a mere break in the network, the old connection still delivers what was sent meanwhile.
+            mended = stream.uid == lost.uid and not self._link.broken
+            link = self._link if mended else Link(found, self._buffer_s)
+            if mended or link.open():
                 self._link = link
                 self._tell(Reconnected(link, clock_offset(link.inlet, OPEN_S)))
                 return

@@ -12,6 +12,8 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.loading import submodules
 
 EXIT_ERROR = 1
+_FIRST_IN_HELP = ("demo", "devices", "run", "listen", "monitor", "calibrate", "analyze", "report", "export")
+_PLACES = {name: place for place, name in enumerate(_FIRST_IN_HELP)}
 
 
 def _show_version(asked: bool) -> None:
@@ -29,10 +31,19 @@ def _top(
 
 
 def build() -> typer.Typer:
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"max_content_width": 120},
+    )
     app.callback()(_top)
     for module in submodules("streamgaze.cli.commands"):
         module.register(app)
+    app.registered_commands.sort(
+        key=lambda command: _PLACES.get(getattr(command.callback, "__name__", ""), len(_PLACES))
+    )
     return app
 
 

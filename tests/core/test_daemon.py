@@ -108,7 +108,7 @@ def test_ctl_sets_markers_trials_targets_and_areas(address, tmp_path):
             (("target", "-5", "3"), "target", "x", -5),
             (("areas", tmp_path / "areas.toml"), "area.enter", "name", "all"),
         ):
-            assert cli("ctl", "--address", address, *arguments).returncode == 0
+            assert cli("ctl", *arguments, "--address", address).returncode == 0
             wait_for(lambda: value in [getattr(e, field) for e in of_type(connection.poll(0.1), name)])  # noqa: B023
         connection.request("areas", areas=[])
 

@@ -5,11 +5,24 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from streamgaze.cli.options import DEFAULT_ADDRESS, Keys, parse_value
 from streamgaze.errors import StreamgazeError
 
-ctl = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+
+class _OptionsAnywhere(TyperGroup):
+    """Takes `ctl status --address A` as well as `ctl --address A status`."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        for option in ("--address", "--keys"):
+            if option in args[:-1]:
+                at = args.index(option)
+                args = args[at : at + 2] + args[:at] + args[at + 2 :]
+        return super().parse_args(ctx, args)
+
+
+ctl = typer.Typer(cls=_OptionsAnywhere, no_args_is_help=True, rich_markup_mode=None)
 
 Address = Annotated[str | None, typer.Option("--address", metavar="ADDRESS", help=f"The daemon [{DEFAULT_ADDRESS}].")]
 Degrees = Annotated[float | None, typer.Argument(help="Degrees.")]

@@ -46,7 +46,7 @@ class TerminalView:
 
     def poll(self) -> None:
         self.link.poll()
-        gaze = self.link.newest_gaze()
+        gaze = self.link.newest
         if gaze and gaze.t != self._shown_t:
             self._shown_t = gaze.t
             self._trail.append(None if gaze.x is None or gaze.y is None else (gaze.x, gaze.y))

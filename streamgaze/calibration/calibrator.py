@@ -1,6 +1,7 @@
 """What the target sequence drives: a tracker whose gaze is corrected, or a source that calibrates itself."""
 
 import itertools
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -21,6 +22,7 @@ from streamgaze.drivers.simulator import SCREEN, Look, render
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.loading import load
+from streamgaze.monitor.history import STALE_DEG
 from streamgaze.offline import full_config
 from streamgaze.pipeline import Pipeline
 from streamgaze.source import Recording, Source
@@ -81,6 +83,7 @@ class GazeCalibrator:
         self.problem: str | None = None
         self.ended = False
         self._rows: deque[list[float]] = deque()
+        self._last = [math.nan, math.nan]
         config = make_config(settings)
         self._source: Source
         if name == "sim":
@@ -98,7 +101,11 @@ class GazeCalibrator:
             yield Look(*self.shown, count * _LOOK_S)
 
     def gaze(self, rows: list[list[float]]) -> None:
-        self._rows.extend(rows)
+        for row in rows:
+            # A pose that is only sent again would flatter the precision.
+            if not (self.config.cleanup.stale_repeats and math.dist(row[1:3], self._last) < STALE_DEG):
+                self._rows.append(row)
+            self._last = row[1:3]
 
     def events(self, events: list[Event]) -> None:
         pass

@@ -101,7 +101,7 @@ def fit_correction(gaze_per_target: Sequence[Floats], targets: Floats) -> Correc
 
 def score_point(target: Floats, gaze: Floats, uncorrected: Floats | None = None) -> PointResult:
     """Accuracy is from the target to the median gaze. Precision is the RMS step between samples, and their SD."""
-    valid = np.isfinite(gaze).all(1)
+    valid = np.isfinite(gaze.sum(1))
     where, share, middle = (float(target[0]), float(target[1])), float(valid.mean()) if len(gaze) else 0.0, centre(gaze)
     if middle is None:
         return PointResult(where, share)

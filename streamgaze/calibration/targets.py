@@ -1,5 +1,6 @@
 """Where the targets go."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -15,7 +16,7 @@ _X, _Y = 0.85, 0.8
 _CORNERS = [(-1, 1), (1, -1), (1, 1), (-1, -1)]
 _SIDES = [(0, 1), (-1, 0), (0, -1), (1, 0)]
 _INNER = [(-0.5, 0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, -0.5)]
-FITTED = {
+FITTED: dict[int, Sequence[tuple[float, float]]] = {
     1: [(0, 0)],
     5: [(0, 0), *_CORNERS],
     9: [(0, 0), *_CORNERS, *_SIDES],
@@ -46,7 +47,8 @@ class Screen:
 
     def to_degrees(self, places: Floats) -> Floats:
         x, y = (places * self.half).T
-        return np.degrees(np.arctan(np.column_stack([x, y / np.hypot(1, x) if self.headset else y])))
+        tangents: Floats = np.column_stack([x, y / np.hypot(1, x) if self.headset else y])
+        return np.degrees(np.arctan(tangents))
 
     def from_degrees(self, degrees: Floats) -> Floats:
         x, y = np.tan(np.radians(np.clip(degrees, -89, 89))).T

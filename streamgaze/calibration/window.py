@@ -30,6 +30,7 @@ class CalibrationWindow(QWidget):
         super().__init__()
         self.procedure, self.accepted, self._auto = procedure, False, auto
         self._phase, self._phase_since = procedure.phase, time.monotonic()
+        self._drawn: object = None
         self.setWindowTitle("streamgaze calibrate")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         if not (procedure.tracker and procedure.tracker.name.startswith("mouse")):
@@ -56,7 +57,16 @@ class CalibrationWindow(QWidget):
             # Nobody is there to judge, so a bad result is not kept.
             self.accepted = procedure.result is not None and procedure.result.level != Level.BAD
             self.close()
-        self.update()
+        # A whole screen is dear to paint, and a webcam needs the processor, so a still picture is left alone.
+        showing = procedure.showing
+        drawn = (self._phase, id(showing), showing and self._settled(showing))
+        if drawn != self._drawn or self._phase == "ready":
+            self._drawn = drawn
+            self.update()
+
+    def _settled(self, showing: Showing) -> float:
+        """From 0 as a target appears to 1, shortly before gaze is collected."""
+        return min(max((time.monotonic() - showing.since) / (0.75 * self.procedure.timing.settle_s), 0.0), 1.0)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         procedure, key = self.procedure, event.key()
@@ -118,8 +128,7 @@ class CalibrationWindow(QWidget):
     def _paint_target(self, painter: QPainter, showing: Showing) -> None:
         """A disc with a cross and a dot. It shrinks to draw the eye, and is still while gaze is collected."""
         at = self.place(showing.target)
-        settled = np.clip((time.monotonic() - showing.since) / (0.75 * self.procedure.timing.settle_s), 0, 1)
-        radius = TARGET_PX * (1 + 1.5 * (1 - float(settled)) ** 2)
+        radius = TARGET_PX * (1 + 1.5 * (1 - self._settled(showing)) ** 2)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(theme.brush(INK))
         painter.drawEllipse(at, radius, radius)

@@ -18,6 +18,8 @@ from streamgaze.source import Chunk, Source
 
 RATE_HZ = 100.0  # under an ordinary mouse's 125, so that a moving pointer never seems to rest
 DISTANCE_MM = 600.0
+# A hand is far slower than an eye. With these, each of its movements is one saccade and each rest one fixation.
+DETECTOR = {"method": "ivt", "velocity_deg_s": 3.0, "velocity_window_s": 0.04, "max_saccade_s": 5.0}
 _MM_PER_PX = 25.4 / 96  # for a display that does not report its size
 _START_S = 60.0
 _MAX_WAITING = 4096
@@ -59,6 +61,7 @@ class Mouse(Source):
         }
         self.settings = {
             "geometry": geometry,
+            "detector": DETECTOR,
             # A resting mouse is not a frozen tracker, and a moving one is not a noisy one.
             "quality": {"declared_rate_hz": RATE_HZ, "frozen_s": math.inf, "noise_factor": math.inf},
         }

@@ -56,7 +56,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._live = Layer(view, self._draw_live)
         self._zoomed = False
         view.sigRangeChangedManually.connect(lambda: setattr(self, "_zoomed", True))
-        view.sigResized.connect(lambda: self._zoomed or self._fit())
+        view.sigResized.connect(lambda: None if self._zoomed else self._fit())
         self.configure(Config())
 
     def configure(self, config: Config) -> None:
@@ -157,7 +157,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         if "heat" in self.layers and wall >= self._heat_due:
             self._heat_due = wall + _HEAT_EVERY_S
             pixels = np.ascontiguousarray(_HEAT_COLOURS[(255 * np.sqrt(self.heat.density()[::-1])).astype(int)])
-            self._heat_image = QImage(pixels.data, *pixels.shape[1::-1], QImage.Format.Format_RGBA8888).copy()
+            self._heat_image = QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_RGBA8888).copy()
             self._analysis.spoil()
 
     def _picture_half(self, picture: QImage) -> Floats | None:

@@ -13,9 +13,10 @@ from streamgaze.events.movements import Gaze
 
 T, X, Y, SPEED, PUPIL = range(5)
 CAPACITY = 1 << 16
+STALE_DEG = 1e-4  # a pose that a device repeats differs only by rounding
 
 _SPEED_SPAN_S = 0.008  # a difference between neighbours at 2000 Hz would be mostly noise
-_CLOCK_STEP_S, _STALE_DEG = 1.0, 1e-4
+_CLOCK_STEP_S = 1.0
 _GAP_S, _GAP_PERIODS = 0.05, 3.5
 _fields = attrgetter("t", "x", "y", "pupil")
 
@@ -52,7 +53,7 @@ class History:
         new = new[:, np.isfinite(new[0])]
         if config.cleanup.stale_repeats:  # such a device sends each pose several times
             steps = np.diff(new[1:3], prepend=self._data[X : Y + 1, self._end - 1, None])
-            new = new[:, ~(np.abs(steps) < _STALE_DEG).all(0)]
+            new = new[:, ~(np.abs(steps) < STALE_DEG).all(0)]
         if len(back := np.flatnonzero(np.diff(new[0], prepend=self.newest_t) < -_CLOCK_STEP_S)):
             new, self._end = new[:, back[-1] :], 0
         if self._end + new.shape[1] > 2 * CAPACITY:

@@ -50,6 +50,7 @@ class Link:
         self.state: State = "waiting"
         self.missed = 0  # messages that this display did not get; the daemon and its recording have them
         self.heard = -math.inf  # on time.monotonic
+        self.newest: Gaze | None = None
         self._connection: Connection | None = None
         self._failure: StreamgazeError | None = None
         self._commands: queue.SimpleQueue[_Command | None] = queue.SimpleQueue()
@@ -66,6 +67,8 @@ class Link:
         gaze: list[Gaze] = []
         connection = self._connection
         events = connection.poll() if connection else []
+        # Read even if nobody wants it: ZeroMQ keeps a wake-up for each sample until its socket is looked at.
+        self.newest = connection.newest_gaze() if connection else None
         for event in events:
             if isinstance(event, Gaze):
                 gaze.append(event)
@@ -91,9 +94,6 @@ class Link:
             self._state_due = math.inf
             self.send("state", self._take_state)
         return gaze
-
-    def newest_gaze(self) -> Gaze | None:
-        return self._connection.newest_gaze() if self._connection else None
 
     def send(self, name: str, done: Callable[[Reply | StreamgazeError], None], **fields: Any) -> None:
         """A later `poll` calls `done` with the reply, or with the reason why there is none."""

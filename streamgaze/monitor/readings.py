@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
 from streamgaze.monitor.session import Session, plain
+from streamgaze.transport.address import endpoints
 
 if TYPE_CHECKING:
     from streamgaze.monitor.link import Link
@@ -156,7 +157,8 @@ def verdict(link: "Link") -> Reading:
     if link.state == "waiting":
         if link.source:
             return Reading(name, f"Starting {plain(link.source)}", "The first start compiles, which takes a while.")
-        return Reading(name, "Waiting for a daemon", "Try: streamgaze run sim")
+        hint = "Try: streamgaze run sim" if endpoints(link.address).local else "Check its address, and --keys."
+        return Reading(name, "Waiting for a daemon", hint)
     if link.state == "lost":
         silent = duration(time.monotonic() - link.heard)
         return Reading(name, "Connection lost", f"No word for {silent}. It reconnects by itself.", Level.BAD)

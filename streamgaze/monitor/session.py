@@ -19,6 +19,7 @@ from streamgaze.events.search import SearchEvent
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
 from streamgaze.events.status import Status
 from streamgaze.events.structure import StructureEvent
+from streamgaze.events.triggers import TriggerVerdict
 
 MAX_TEXT = 300
 PATH_FIXATIONS = 60
@@ -136,6 +137,8 @@ class Session:
                 self.structure = event
             case SearchEvent():
                 self.search = event
+            case TriggerVerdict() if event.verdict != "in_time":
+                self.write("alert", f"Trigger {event.name or event.id}: the display change was {event.verdict}")
             case AreaEnter():
                 self.inside.add(event.name)
             case AreaExit():

@@ -40,10 +40,8 @@ class Station(QWidget):
         self.facts, self.log = Facts(), Log()
         self._gaze_legend, self._trace_legend = Legend(), Legend()
         self._trace_legend.present([*theme.CLASSES, "marker"])
-        for part in (
-            *(self.banner, *self.tiles, self.gaze_view, self.traces, self.gct, self.facts, self.log),
-            *(self._gaze_legend, self._trace_legend),
-        ):
+        plots = [self.gaze_view, self._gaze_legend, self.traces, self._trace_legend]
+        for part in [self.banner, *self.tiles, *plots, self.gct, self.facts, self.log]:
             part.setParent(self)
         self.notice, self.standstill = Notice(self.gaze_view), Notice(self.gaze_view)
         self.setMinimumSize(400, 640)

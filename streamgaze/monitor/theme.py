@@ -128,6 +128,7 @@ def level_mark(painter: QPainter, at: QPointF, level: Level, radius: float = 7.0
     painter.scale(radius, radius)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(brush(LEVELS[level]))
+    strokes: list[tuple[float, float, float, float]]
     if level == Level.WARN:
         painter.drawPolygon([QPointF(0, -1.05), QPointF(1.15, 0.95), QPointF(-1.15, 0.95)])
         strokes = [(0, -0.35, 0, 0.2), (0, 0.6, 0, 0.62)]

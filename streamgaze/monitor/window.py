@@ -139,7 +139,8 @@ class MonitorWindow(QMainWindow):
         for name, key in (("scanpath", "F"), ("clusters", "K"), ("areas", "A"), ("structure", "G")):
             self._layers[name] = add(name, name.capitalize(), key, "", self._show_layers, True)
             menu.addAction(self._layers[name])
-        layers = QToolButton(text="Layers   ", popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        layers = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        layers.setText("Layers   ")
         layers.setMenu(menu)
         bar.addWidget(layers)
         bar.addSeparator()

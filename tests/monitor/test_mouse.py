@@ -2,13 +2,16 @@ import math
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_source
+from streamgaze.drivers.mouse import DETECTOR, RATE_HZ
 from streamgaze.errors import StreamgazeError
+from streamgaze.pipeline import Pipeline
 from tests.monitor.screen import virtual_screen
-from tests.support import wait_for
+from tests.support import of_type, wait_for
 
 pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
 
@@ -31,6 +34,14 @@ def test_the_pointer_is_gaze_and_two_keys_are_a_blink(monkeypatch):
         wait_for(lambda: math.isnan(seen(source)[0]))
     with source, pytest.raises(StreamgazeError, match="cannot follow the mouse"):
         wait_for(lambda: not seen(source))
+
+
+def test_a_slow_movement_of_the_hand_is_one_saccade():
+    t = np.arange(0, 2, 1 / RATE_HZ)
+    phase = np.clip((t // 0.008 * 0.008 - 0.5) / 0.7, 0, 1)  # a mouse reports every 8 ms
+    x = np.round(10 * (3 * phase**2 - 2 * phase**3) / 0.025) * 0.025
+    (saccade,) = of_type(Pipeline({"stages": [], "detector": DETECTOR}).push(t, x, 0 * x), "saccade.end")
+    assert saccade.amplitude == pytest.approx(10, abs=0.3)
 
 
 def test_without_a_display_it_says_what_to_do(monkeypatch):

@@ -28,8 +28,10 @@ def calibrate(
     if path is None:
         why = "the result is bad" if auto else "the result was discarded"
         raise StreamgazeError(f"nothing was saved: {why}; calibrate again")
-    option = [] if source.partition(":")[0] == "webcam" and not out else ["--calibration", str(path)]
-    print(f"Saved {path}. Use it with: {shlex.join(['streamgaze', 'run', source, *option])}")
+    if source.partition(":")[0] == "webcam" and not out:
+        print(f"Saved {path}, which `streamgaze run {source}` loads by itself.")
+    else:
+        print(f"Saved. To apply it, add this to `streamgaze run`: --calibration {shlex.quote(str(path))}")
 
 
 def register(app: typer.Typer) -> None:

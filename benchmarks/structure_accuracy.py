@@ -34,10 +34,11 @@ def ratios(path: Path, every: int) -> Iterator[tuple[bool, float]]:
     for event in events_of(path):
         if event.type == "fixation.end":
             points.append((event.x, event.y))
-        elif event.type == "structure" and event.regions and event.fixations > 5:
-            if event.final or event.fixations % every == 0:
-                held = points[event.dropped : event.dropped + event.fixations]
-                yield event.final, event.wcss / KMeans(5, n_init=10, random_state=0).fit(held).inertia_
+        if event.type != "structure" or not event.regions or event.fixations <= 5:
+            continue
+        if event.final or event.fixations % every == 0:
+            held = points[event.dropped : event.dropped + event.fixations]
+            yield event.final, event.wcss / KMeans(5, n_init=10, random_state=0).fit(held).inertia_
 
 
 def main() -> None:

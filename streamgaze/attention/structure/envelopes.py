@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from streamgaze.compiled import Floats, Ints, lean_kernel
+from streamgaze.compiled import Floats, Ints, inner_kernel
 from streamgaze.events.structure import Point
 
 
@@ -34,7 +34,7 @@ def area(outline: Sequence[Point]) -> float:
     return abs(sum(outline[i - 1][0] * y - x * outline[i - 1][1] for i, (x, y) in enumerate(outline))) / 2
 
 
-@lean_kernel
+@inner_kernel
 def outline(x: Floats, y: Floats, members: Ints, out: Floats, first: int) -> int:
     """Write four extremum points and then the hull into `out` from column `first`; return the next free column.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamgaze.compiled import Floats, Ints, lean_kernel
+from streamgaze.compiled import Floats, Ints, inner_kernel, lean_kernel
 from streamgaze.sphere import from_plane, to_plane
 
 # Rows of `Held.table`. X and Y are in a plane: for a headset, the one that touches the sphere at the anchor.
@@ -87,7 +87,7 @@ def _reproject(points: Floats, count: int, x0: float, y0: float, x1: float, y1: 
         points[0, i], points[1, i] = to_plane(x1, y1, x, y, 1) if x1 == x1 else (x, y)
 
 
-@lean_kernel
+@inner_kernel
 def _first_from(times: Floats, count: int, t: float) -> int:
     low, high = 0, count
     while low < high:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from streamgaze.compiled import Floats, Ints, Record, lean_kernel, record
+from streamgaze.compiled import Floats, Ints, Record, inner_kernel, lean_kernel, record
 
 _CONVERGED = 0.999  # a step that leaves more of the WCSS than this is a challenger's last
 _BETTER = 0.99  # what a challenger must leave of the WCSS; regions should not jump for nothing
@@ -53,14 +53,14 @@ class Scratch:
         self.gaps: Floats = np.empty(capacity)
 
 
-@lean_kernel
+@inner_kernel
 def _random(s: Record) -> float:
     # The generator is part of the state, so that a recording gives the regions that the live run gave.
     s.random = (s.random * 1103515245 + 12345) & 0x7FFFFFFF
     return float(s.random / 0x80000000)
 
 
-@lean_kernel
+@inner_kernel
 def _assign(centres: Floats, count: int, x: Floats, y: Floats, labels: Ints, gaps: Floats) -> None:
     """Each point's nearest among the first `count` centres, and its squared distance."""
     for i in range(len(x)):
@@ -73,7 +73,7 @@ def _assign(centres: Floats, count: int, x: Floats, y: Floats, labels: Ints, gap
             gaps[i] = min(gap, gaps[i])
 
 
-@lean_kernel
+@inner_kernel
 def _step(centres: Floats, sums: Floats, x: Floats, y: Floats, labels: Ints, gaps: Floats) -> float:
     """One of Lloyd's steps. Returns the WCSS that it leaves, or inf if some cluster cannot be filled."""
     k = len(centres)
@@ -109,7 +109,7 @@ def _step(centres: Floats, sums: Floats, x: Floats, y: Floats, labels: Ints, gap
     return math.inf
 
 
-@lean_kernel
+@inner_kernel
 def _seed(s: Record, centres: Floats, kept: int, x: Floats, y: Floats, labels: Ints, gaps: Floats) -> None:
     """Draw all but the first `kept` centres as k-means++ does."""
     _assign(centres, kept, x, y, labels, gaps)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
-from streamgaze.compiled import Floats, Ints, lean_kernel
+from streamgaze.compiled import Floats, Ints, inner_kernel, lean_kernel
 from streamgaze.events.structure import Link
 
 MIN_WIDTH, MAX_WIDTH = 0.5, 5.0
@@ -11,7 +11,7 @@ MIN_WIDTH, MAX_WIDTH = 0.5, 5.0
 _Key = TypeVar("_Key")
 
 
-@lean_kernel
+@inner_kernel
 def in_buffer(x: Floats, y: Floats, ax: float, ay: float, bx: float, by: float, width: float) -> int:
     """How many points are within half of `width` of the segment from a to b."""
     dx, dy = bx - ax, by - ay

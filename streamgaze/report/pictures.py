@@ -1,0 +1,115 @@
+"""Where the marks of a view go on its picture. The page's templates draw them as SVG."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+from streamgaze.attention.structure.envelopes import box
+from streamgaze.config import Config
+from streamgaze.events.structure import Point
+from streamgaze.geometry import half_tangents
+from streamgaze.report.analysis import View
+from streamgaze.report.stimuli import data_uri
+from streamgaze.report.tables import in_plane
+
+WIDTH = 600
+HEAT_SD_DEG = 1.0
+MAX_MARKS = 1500
+_HEAT_CELLS = 160
+# Level, then red, green, blue and opacity.
+_HEAT = np.array([(0, 60, 20, 130, 0), (0.12, 100, 30, 150, 130), (0.5, 230, 70, 50, 205), (1, 255, 245, 130, 235)])
+# Okabe and Ito's colours first, which stay apart for colour-blind readers. Index 0 is no region.
+COLOURS = (
+    *("#777777", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
+    *("#8c6d31", "#5e3c99", "#a6a600", "#b2182b", "#1b7837", "#333333"),
+)
+
+
+class Frame:
+    """The stimulus if its size is known, and otherwise a box around the fixations."""
+
+    def __init__(self, view: View, config: Config) -> None:
+        size = None if view.anchor else view.event.size_deg
+        self.known = size is not None
+        # A flat screen is linear in the tangent of the angle; mapped positions are linear already.
+        self._flat = size is not None and not view.event.mapped and max(size) < 179
+        self._centre = (0.0, 0.0)
+        if size is None:
+            points = view.fixations[:, :2] if len(view.fixations) else np.zeros((1, 2))
+            low, high = points.min(axis=0), points.max(axis=0)
+            self._centre = tuple(((low + high) / 2).tolist())
+            width = float(max(high[0] - low[0], (high[1] - low[1]) * 4 / 3)) * 1.15 + 2
+            size = width, width * 0.75
+        self.size_deg = size
+        self._half = self._along(size[0] / 2), self._along(size[1] / 2)
+        # Pictures that differ within a run are each fitted to the screen.
+        on_screen = self._flat and view.picture and not config.structure.stimulus_deg and half_tangents(config.geometry)
+        self.share = view.picture.share_of(config.geometry) if on_screen and view.picture else (1.0, 1.0)
+        fills = self.known and view.picture and self.share == (1.0, 1.0)
+        self.height = round(WIDTH / (view.picture.aspect if fills and view.picture else self._half[0] / self._half[1]))
+
+    def _along(self, degrees: float) -> float:
+        return math.tan(math.radians(degrees)) if self._flat else degrees
+
+    def at(self, x: float, y: float) -> Point:
+        u, v = self._along(x - self._centre[0]) / self._half[0], self._along(y - self._centre[1]) / self._half[1]
+        return round((1 + u) * WIDTH / 2, 1), round((1 - v) * self.height / 2, 1)
+
+    def path(self, points: Iterable[Point]) -> str:
+        return " ".join("{},{}".format(*self.at(*point)) for point in points)
+
+
+def _heat_map(view: View, frame: Frame) -> str:
+    """Fixations weighted by their duration, blurred by about the fovea's radius."""
+    cells = max(round(_HEAT_CELLS * min(frame.height / WIDTH, 4)), 1), _HEAT_CELLS
+    x, y = np.array([frame.at(x, y) for x, y in view.fixations[:, :2].tolist()]).reshape(-1, 2).T
+    durations = view.fixations[:, 3] - view.fixations[:, 2]
+    heat = np.histogram2d(y, x, cells, ((0, frame.height), (0, WIDTH)), weights=durations)[0]
+    blur = [min(HEAT_SD_DEG / size, 0.25) * count for count, size in zip(cells, frame.size_deg[::-1], strict=True)]
+    heat = gaussian_filter(heat, blur, mode="constant")
+    level = heat / (heat.max() or 1)
+    pixels = np.stack([np.interp(level, _HEAT[:, 0], channel) for channel in _HEAT.T[1:]], axis=-1)
+    return data_uri(Image.fromarray(pixels.astype(np.uint8)), "png")
+
+
+def picture(view: View, config: Config) -> dict[str, Any]:
+    frame, event = Frame(view, config), view.event
+    shown = view.fixations[:MAX_MARKS].tolist()
+    scale = min(1.0, math.sqrt(60 / max(len(shown), 1)))
+    first = view.fixations[0, 2] if shown else 0.0
+    span = (view.fixations[-1, 3] - first if shown else 0.0) or 1.0
+    centres = {r.id: frame.at(*in_plane(view, [(r.x, r.y)])[0]) for r in event.regions}
+    bar_deg = 10 ** math.floor(math.log10(frame.size_deg[0] / 4))
+    bar_deg *= 5 if bar_deg * 20 <= frame.size_deg[0] else 1
+
+    def along(t: float) -> float:
+        return round(100 * min(max(float((t - first) / span), 0), 1), 2)
+
+    return {
+        "frame": frame,
+        "heat": _heat_map(view, frame),
+        "line": frame.path((x, y) for x, y, _, _ in shown),
+        "dots": [
+            (*frame.at(x, y), round(max(min(18 * math.sqrt(end - start), 28) * scale, 1.5), 1), COLOURS[region])
+            for (x, y, start, end), region in zip(shown, view.regions.tolist(), strict=False)
+        ],
+        "regions": [
+            {"id": r.id, "at": centres[r.id], "radius": round(9 + 22 * math.sqrt(r.share), 1), "colour": COLOURS[r.id]}
+            | {"hull": frame.path(in_plane(view, r.hull)), "extremes": frame.path(in_plane(view, r.extremes))}
+            | {"box": frame.path(box(in_plane(view, r.extremes)))}
+            for r in event.regions
+        ],
+        "links": [(*centres[link.a], *centres[link.b], link) for link in event.links],
+        "centre": frame.at(*in_plane(view, [event.centre])[0]) if event.centre else None,
+        "bar": (bar_deg, round(bar_deg / frame.size_deg[0] * WIDTH, 1)),
+        "span_s": float(span),
+        "strip": [
+            (along(start), round(along(end) - along(start), 2), region, COLOURS[region])
+            for (_, _, start, end), region in zip(view.fixations.tolist(), view.regions.tolist(), strict=True)
+        ][: 4 * MAX_MARKS],
+        "phases": [(along(p.t_start), along(p.t_end) - along(p.t_start), p.name) for p in event.phases if p.name],
+    }

@@ -64,7 +64,7 @@ class Decoder:
         name, profile = ("given", profile) if profile else profile_for(stream, config)
         self._profile = profile
         self.notes = [f"reading the stream {stream.title} with the profile {name}", *filter(None, [profile.note])]
-        declared = {"quality": {"declared_rate_hz": stream.rate_hz}} if 0 < stream.rate_hz <= 1e9 else {}
+        declared = {"quality": {"declared_rate_hz": stream.rate_hz}} if stream.rate_hz else {}
         self.settings = merge(declared, profile.settings, _sender_settings(stream))
         given = {key: value for key, value in msgspec.structs.asdict(config.geometry).items() if value}
         self.geometry = make_config(self.settings, {"geometry": given}).geometry

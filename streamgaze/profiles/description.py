@@ -68,7 +68,7 @@ def describe(info: ElementTree.Element) -> Description:
         text("name"),
         text("type"),
         count,
-        rate_hz,
+        rate_hz if 0 < rate_hz <= 1e9 else 0.0,
         text("channel_format") != "string",
         text("source_id"),
         text("hostname"),

@@ -8,9 +8,19 @@ import pylsl
 from streamgaze import Pipeline
 from streamgaze.config import make_config
 from streamgaze.drivers import open_source
+from streamgaze.formats.xdf import chunks, writer
 from streamgaze.profiles.decoder import Decoder
 from streamgaze.profiles.description import Description
 from tests.support import PATIENCE_S, wait_for
+
+# A process that counts on its first channel, a hundred times a second. Its argument is the stream's name.
+COUNTING_SENDER = """
+import itertools, sys, time, pylsl
+outlet = pylsl.StreamOutlet(pylsl.StreamInfo(sys.argv[1], "Gaze", 2, 100, "double64", sys.argv[1]))
+for count in itertools.count():
+    outlet.push_sample([count, 0])
+    time.sleep(0.01)
+"""
 
 
 def unique(pattern="stream{}"):
@@ -41,6 +51,21 @@ def decoded(mock, t, settings=None):
     """The samples and the decoder of a mock, with no LSL in between."""
     decoder = Decoder(description_of(mock), make_config({"geometry": mock.geometry}, settings), live=False)
     return decoder.decode(np.column_stack([t, mock.rows]), 0.0), decoder
+
+
+def stream_pieces(number, mock, stamps, name=None, offsets=(), block=100):
+    stream = writer.make_stream(
+        number, name or mock.name.format(""), mock.type, mock.channels, mock.rate_hz, "double64"
+    )
+    parts = [
+        writer.samples(stream, stamps[i : i + block], mock.rows[i : i + block]) for i in range(0, len(stamps), block)
+    ]
+    return [writer.stream_header(stream), *parts, *(writer.clock_offset(stream, *pair) for pair in offsets)]
+
+
+def write_xdf(path, pieces):
+    path.write_bytes(chunks.MAGIC + b"".join(map(bytes, [writer.file_header(), *pieces])))
+    return path
 
 
 class Reader:
@@ -92,5 +117,5 @@ class Reader:
         return events_of(self.chunks, self.source.settings, *self.settings, settings)
 
 
-def events_of(chunks, *settings):
-    return list(Pipeline(make_config({"stages": [], "detector": {"method": "ivt"}}, *settings)).run(chunks))
+def events_of(parts, *settings):
+    return list(Pipeline(make_config({"stages": [], "detector": {"method": "ivt"}}, *settings)).run(parts))

@@ -1,5 +1,8 @@
 """What goes wrong between a sender and its reader."""
 
+import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -8,11 +11,12 @@ import pylsl
 import pytest
 
 from streamgaze.config import make_config
-from streamgaze.drivers import open_source
+from streamgaze.drivers import open_recording, open_source
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Marker, Target
+from streamgaze.recording.recorder import Recorder
 from tests.devices.mocks import Mock, generic, labelled, table, tobii_pro
-from tests.devices.rig import Reader, marker_outlet, outlet_of, unique
+from tests.devices.rig import COUNTING_SENDER, Reader, events_of, marker_outlet, outlet_of, unique
 from tests.support import PATIENCE_S, check_life_cycles, of_type, wait_for
 
 
@@ -151,6 +155,41 @@ def test_a_restarted_sender_is_announced_and_picked_up(first_id, second_id):
     assert lost.system and len(reader.data) == 200
     first, second = of_type(events, "fixation.end")
     assert first.t_end < lost.t < second.t_start
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a process cannot be frozen by a signal")
+def test_a_frozen_sender_is_announced_and_loses_nothing_when_it_thaws():
+    name, settings = unique(), {"lsl": {"channels": {"x": 0, "y": 1}}, "geometry": {"units": "deg"}}
+    with subprocess.Popen([sys.executable, "-c", COUNTING_SENDER, name]) as sender:
+        try:
+            with Reader(f"lsl:{name}", settings) as reader:
+                reader.until_received(10)
+                sender.send_signal(signal.SIGSTOP)
+                reader.until_alert("sender_lost", True)
+                sender.send_signal(signal.SIGCONT)
+                reader.until_alert("sender_lost", False)
+                reader.until_received(reader.received + 10)
+        finally:
+            sender.kill()
+    assert (np.diff([row[1] for chunk in reader.chunks if chunk.raw is not None for row in chunk.raw]) == 1).all()
+
+
+def test_a_wrong_declared_rate_and_a_gap_survive_recording(gaze, tmp_path):
+    t, x, y = (np.delete(column[::4], range(100, 112)) for column in gaze)
+    mock = generic(t, x, y)
+    mock.rate_hz = 600
+    outlet = outlet_of(mock, name := unique())
+    with Reader(f"lsl:{name}") as reader:
+        push(outlet, mock, pylsl.local_clock() + t)
+        reader.until_received(len(t))
+    recorder = Recorder(tmp_path / "a.xdf", make_config(reader.source.settings), reader.source)
+    for chunk in reader.chunks:
+        recorder.chunk(chunk)
+    assert recorder.close()
+    replayed = events_of(open_recording(str(tmp_path / "a.xdf"), make_config()).chunks)
+    assert replayed == reader.events()
+    assert len(of_type(replayed, "saccade.end")) >= 3
+    np.testing.assert_allclose(np.diff(reader.data[:, 0]), np.diff(t), atol=1e-8)
 
 
 def test_a_silent_sender_is_not_called_lost():

@@ -1,5 +1,7 @@
 """One recording through a mock outlet of each profile, over real LSL."""
 
+import csv
+
 import numpy as np
 import pylsl
 import pytest
@@ -10,7 +12,7 @@ from streamgaze.drivers.replay import until
 from streamgaze.profiles.matching import built_in
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk
-from tests.devices.mocks import MOCKS, eyelink
+from tests.devices.mocks import MOCKS, eyelink, questpro
 from tests.devices.rig import Reader, events_of, outlet_of, unique
 from tests.support import columns, of_type
 
@@ -59,6 +61,31 @@ def test_a_real_recording_gives_the_same_fixations(profile, shared):
     path = shared / "data/gaze/lund2013/UL31_img_konijntjes.csv.gz"
     t, x, y, _ = columns(list(until(open_recording(str(path), make_config()).chunks, 10)))
     compare_with_file(profile, t, x, y)
+
+
+def test_a_real_quest_log_sent_as_raw_poses_gives_the_files_events(shared):
+    path = shared / "data/gaze/questpro/original/p1_calibration_20230731113116.csv"
+    with path.open() as file:
+        log = list(csv.DictReader(file))
+    recording = open_recording(str(path), make_config())
+    chunks = [Chunk(chunk.samples) for chunk in recording.chunks]
+    t = columns(chunks)[0]
+    mock = questpro(t, 0 * t, 0 * t)
+    for first, part in ((0, "Gaze_Left"), (9, "Gaze_Right"), (18, "Camera_Center")):
+        unity = np.array([[row[f"{part} Eye Rotation_{axis}"] for axis in "xyzw"] for row in log], float)
+        mock.rows[:, first : first + 4] = unity * [-1, -1, 1, 1]
+    outlet = outlet_of(mock, name := unique())
+    with Reader(f"questpro:{name}") as reader:
+        start = pylsl.local_clock() - t[0]
+        outlet.push_chunk(mock.rows, (start + t).tolist())
+        reader.until_received(len(t))
+    for chunk in chunks:
+        chunk.samples.t[:] += start
+    auto = {"method": "auto"}
+    live, from_file = reader.events(detector=auto), events_of(chunks, recording.settings, {"detector": auto})
+    assert len(fixations(live)) > 10
+    np.testing.assert_allclose(fixations(live), fixations(from_file), rtol=0, atol=1e-3)
+    assert len(of_type(live, "blink.end")) == len(of_type(from_file, "blink.end")) > 0
 
 
 def test_eyelink_velocities_follow_the_trackers_time_not_the_jittered_stamps(gaze):

@@ -9,24 +9,11 @@ import pyxdf
 from streamgaze.config import make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats import open_file
-from streamgaze.formats.xdf import chunks, writer
+from streamgaze.formats.xdf import writer
 from streamgaze.inputs import Marker, Target
 from tests.devices.mocks import MOCKS, generic
-from tests.devices.rig import decoded, events_of
+from tests.devices.rig import decoded, events_of, stream_pieces, write_xdf
 from tests.support import of_type
-
-
-def stream_pieces(number, mock, stamps, name=None, offsets=()):
-    stream = writer.make_stream(
-        number, name or mock.name.format(""), mock.type, mock.channels, mock.rate_hz, "double64"
-    )
-    parts = [writer.samples(stream, stamps[i : i + 100], mock.rows[i : i + 100]) for i in range(0, len(stamps), 100)]
-    return [writer.stream_header(stream), *parts, *(writer.clock_offset(stream, *pair) for pair in offsets)]
-
-
-def write(path, pieces):
-    path.write_bytes(chunks.MAGIC + b"".join(map(bytes, [writer.file_header(), *pieces])))
-    return path
 
 
 def read(path, *settings):
@@ -38,7 +25,9 @@ def read(path, *settings):
 @pytest.mark.parametrize("profile", MOCKS)
 def test_a_file_goes_through_the_same_profile_as_the_stream(profile, gaze, tmp_path):
     mock = MOCKS[profile](*gaze)
-    recording, _, data = read(write(tmp_path / "a.xdf", stream_pieces(1, mock, gaze[0])), {"geometry": mock.geometry})
+    recording, _, data = read(
+        write_xdf(tmp_path / "a.xdf", stream_pieces(1, mock, gaze[0])), {"geometry": mock.geometry}
+    )
     assert f"profile {profile}" in recording.notes[0]
     np.testing.assert_array_equal(data, decoded(mock, gaze[0])[0].data)
 
@@ -51,7 +40,7 @@ def test_offsets_are_applied_gaps_kept_and_late_markers_placed(tmp_path):
     drift = [(s, 100 + 5e-5 * s + 0.05 * (s == 15)) for s in range(0, 36, 5)]
     notes = writer.make_stream(2, "notes", "Markers", [{}], 0, "string")
     marks = [writer.stream_header(notes), writer.samples(notes, [12, 11, 99], [["trial 1"], ["target 1 2"], ["end"]])]
-    path = write(
+    path = write_xdf(
         tmp_path / "a.xdf", [*stream_pieces(1, mock, t, offsets=drift), *marks, writer.clock_offset(notes, 0, 90)]
     )
     _, parts, data = read(path)
@@ -64,7 +53,7 @@ def test_offsets_are_applied_gaps_kept_and_late_markers_placed(tmp_path):
 def test_a_restarted_clock_that_shows_the_same_times_again(tmp_path):
     t = np.tile(np.arange(1000) / 100, 2)
     offsets = [(1, 100), (6, 100), (1, 160), (6, 160)]
-    _, _, data = read(write(tmp_path / "a.xdf", stream_pieces(1, generic(t, t, t), t, offsets=offsets)))
+    _, _, data = read(write_xdf(tmp_path / "a.xdf", stream_pieces(1, generic(t, t, t), t, offsets=offsets)))
     np.testing.assert_allclose(data[:, 0], t + np.repeat([100, 160], 1000))
 
 
@@ -72,7 +61,7 @@ def test_of_several_gaze_streams_the_user_picks_one(gaze, tmp_path):
     t, x, y = gaze
     empty = stream_pieces(3, generic(t, x, y), t[:0], "silent")
     pieces = [*stream_pieces(1, generic(t, x, y), t, "a"), *stream_pieces(2, generic(t, y, x), t, "b"), *empty]
-    path = write(tmp_path / "a.xdf", pieces)
+    path = write_xdf(tmp_path / "a.xdf", pieces)
     with pytest.raises(StreamgazeError, match=r"2 streams.*lsl.stream=a.*lsl.stream=b"):
         read(path)
     np.testing.assert_array_equal(read(path, {"lsl": {"stream": "b"}})[2][:, 1], y)

@@ -13,6 +13,7 @@ from streamgaze.drivers.lsl.library import load_pylsl
 OPEN_S = 2.0
 _MAX_BUFFERED = 1 << 20
 _MAX_CHUNK = 1024
+_PACKET_S = 0.00025
 _LOST = -2  # liblsl's error code
 
 
@@ -35,8 +36,11 @@ class Link:
         wanted = min(buffer_s * max(found.stream.rate_hz, 1000.0), _MAX_BUFFERED)
         seconds = min(math.ceil(wanted / per_second), _MAX_BUFFERED)
         self._capacity = int(seconds * per_second)
-        # One sample a packet, whatever the sender's chunk size. Without `recover`, the queue dies with the sender.
-        self.inlet = pylsl.StreamInlet(found.info, max_buflen=seconds, max_chunklen=1, recover=True)
+        # Asking for a packet size overrides a sender that would hold samples back, but every packet costs a system
+        # call. So it is one sample at any tracker's rate, and more only for test signals.
+        packet = _MAX_CHUNK if found.stream.simulated else max(1, int(found.stream.rate_hz * _PACKET_S))
+        # Without `recover`, the queue would die with the sender.
+        self.inlet = pylsl.StreamInlet(found.info, max_buflen=seconds, max_chunklen=packet, recover=True)
         self.broken = False
         self.dropped = 0
         self.last_stamp = math.nan

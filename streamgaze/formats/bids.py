@@ -2,9 +2,11 @@
 
 import io
 import math
-from collections.abc import Iterable, Iterator
+import statistics
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -12,9 +14,10 @@ from streamgaze.config import Config
 from streamgaze.config.base import Finite, Positive
 from streamgaze.config.table import TableSettings
 from streamgaze.errors import StreamgazeError
-from streamgaze.formats.markers import MarkerQueue
+from streamgaze.formats.binocular import both_eyes
+from streamgaze.formats.markers import with_markers
 from streamgaze.formats.tables import read_table
-from streamgaze.formats.tables.cells import Cells, Table, split
+from streamgaze.formats.tables.cells import Cells, Table, split, timed_texts
 from streamgaze.formats.tables.header import Match, first_lines
 from streamgaze.formats.tables.layouts import Layout
 from streamgaze.formats.tables.units import POSITION_WORDS, SECONDS, TIME_WORDS
@@ -25,6 +28,7 @@ from streamgaze.source import Chunk, Recording
 MAX_SIDECAR_BYTES = 4 << 20
 
 _ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
+_SAME_TIME_S = 1e-5
 _MAX_DEPTH = 4  # from a session's data type up to the dataset's root
 _Sidecar = TypeVar("_Sidecar")
 
@@ -56,13 +60,77 @@ class _Events(msgspec.Struct, rename="pascal"):
     onset_source: str = "n/a"
 
 
+class _Eye(NamedTuple):
+    recording: Recording
+    period_s: float
+    events: list[Marker]  # the task's
+    messages: list[Marker]  # the tracker's
+
+
 def open_bids(path: Path, config: Config) -> Recording:
-    entities = path.name.rpartition("_")[0].split("_")
+    """Either eye's file stands for both."""
     if path.suffix.lower() == ".json":
-        path = next(iter(_beside(path, entities, "physio.tsv.gz", "physio.tsv")), path.with_suffix(".tsv.gz"))
+        found = _beside(path, _entities(path), "physio.tsv.gz", "physio.tsv")
+        path = next(iter(found), path.with_suffix(".tsv.gz"))
+    pair = eye_files(path)
+    paths = [file for side, file in pair.items() if config.source.eye in ("both", side)] or [path]
+    eyes = [_open_eye(file, config) for file in paths]
+    recording = eyes[0].recording
+    markers = _once([eyes[0].events, *(eye.messages for eye in eyes)])
+    if len(eyes) == 2:
+        settings = {key: value for key, value in recording.settings.items() if key != "source"}
+        recording = Recording(path.name, _joined(eyes[0], eyes[1]), settings, recording.notes)
+        sides = f"left eye from {paths[0].name} and right eye from {paths[1].name}"
+    else:
+        sides = f"{_physio(paths[0]).recorded_eye or 'unnamed'} eye"
+    recording.chunks = with_markers(recording.chunks, markers)
+    recording.notes.insert(1, f"{sides}; markers: {len(markers)}")
+    return recording
+
+
+def eye_files(path: Path) -> dict[str, Path]:
+    """The left and the right eye's file, if this is one of just such a pair."""
+
+    def run(file: Path) -> list[str]:
+        return [part for part in file.name.removesuffix(".gz").split("_") if not part.startswith("recording-")]
+
+    # A file that lies there both packed and unpacked counts once.
+    alike = {file.name.removesuffix(".gz"): file for file in (*sorted(path.parent.glob("*_physio.tsv*")), path)}
+    files = [file for file in alike.values() if run(file) == run(path)]
+    sides = [(_physio(file).recorded_eye, file) for file in files if _beside(file, _entities(file), "physio.json")]
+    pair = sorted((side, file) for side, file in sides if side in ("left", "right"))
+    return dict(pair) if [side for side, _ in pair] == ["left", "right"] and path in dict(pair).values() else {}
+
+
+def _joined(left: _Eye, right: _Eye) -> Iterator[Chunk]:
+    opened = len(right.recording.notes)  # any later ones are of damage
+    yield from both_eyes(left.recording.chunks, right.recording.chunks, min(left.period_s, right.period_s))
+    left.recording.notes.extend(f"right eye: {note}" for note in right.recording.notes[opened:])
+
+
+def _once(sources: list[list[Marker]]) -> list[Marker]:
+    """Each eye's file repeats the messages, and the task's events may too."""
+    markers: list[Marker] = []
+    for source in sources:
+        # Neighbouring steps count as well, since the files round their times differently.
+        known = {(item.text, round(item.t / _SAME_TIME_S) + step) for item in markers for step in (-1, 0, 1)}
+        markers += [item for item in source if (item.text, round(item.t / _SAME_TIME_S)) not in known]
+    return markers
+
+
+def _entities(path: Path) -> list[str]:
+    return path.name.rpartition("_")[0].split("_")
+
+
+def _physio(path: Path) -> _Physio:
+    entities = _entities(path)
     if not _beside(path, entities, "physio.json"):
         raise StreamgazeError(f"{path} lacks its BIDS sidecar; put {'_'.join(entities)}_physio.json beside it")
-    physio = _sidecar(path, entities, "physio.json", _Physio)
+    return _sidecar(path, entities, "physio.json", _Physio)
+
+
+def _open_eye(path: Path, config: Config) -> _Eye:
+    entities, physio = _entities(path), _physio(path)
     if not {"timestamp", "x_coordinate", "y_coordinate"} <= set(physio.columns):
         raise StreamgazeError(f"{path} is not eye tracking: its Columns lack timestamp, x_coordinate or y_coordinate")
 
@@ -72,21 +140,23 @@ def open_bids(path: Path, config: Config) -> Recording:
     table = Table(path, "\t", tuple(physio.columns), 1)
     stamps = _first_stamps(table, columns["t"])
     unit = config.table.time_unit or TIME_WORDS.get(physio.timestamp.units.lower())
+    step = statistics.median([later - stamp for stamp, later in pairwise(stamps) if later > stamp] or [0.0])
     if not unit:
         # The declared rate tells which unit the steps are in.
-        step = (stamps[-1] - stamps[0]) / max(len(stamps) - 1, 1) * physio.sampling_frequency
-        unit = next((name for name, size in SECONDS.items() if 0.1 < step * size < 10), None)
+        unit = next(
+            (name for name, size in SECONDS.items() if 0.1 < step * size * physio.sampling_frequency < 10), None
+        )
     geometry = _geometry(path, physio, _sidecar(path, entities, "events.json", _Events).stimulus_presentation, config)
     layout = Layout(
         "BIDS eye tracking", {}, table=TableSettings(lost_code=config.table.lost_code), settings={"geometry": geometry}
     )
     recording = read_table([Match(table, layout, columns, TableSettings(time_unit=unit))], config)
 
-    markers = list(_task_events(path, entities, stamps[0] * SECONDS[unit or "s"] - physio.start_time))
-    markers += _messages(path, entities, physio, stamps[0] * SECONDS[unit or "s"], SECONDS[unit or "s"])
-    recording.chunks = _with_markers(recording.chunks, MarkerQueue(markers))
-    recording.notes.insert(1, f"{physio.recorded_eye or 'unnamed'} eye; markers: {len(markers)}")
-    return recording
+    unit_s = SECONDS[unit or "s"]
+    events = list(_task_events(path, entities, stamps[0] * unit_s - physio.start_time))
+    messages = list(_messages(path, entities, physio, stamps[0] * unit_s, unit_s))
+    # Repeated stamps lengthen the step, and a declared rate may be too low.
+    return _Eye(recording, min(step * unit_s, 1 / physio.sampling_frequency), events, messages)
 
 
 def _beside(path: Path, entities: list[str], *suffixes: str) -> list[Path]:
@@ -142,27 +212,17 @@ def _geometry(path: Path, physio: _Physio, screen: _Screen, config: Config) -> d
 
 def _first_stamps(table: Table, column: int) -> list[float]:
     cells = Cells(table, {"t": column}, {}, [])
-    for frame in cells:
-        if stamps := [stamp for stamp in cells.numbers(frame.head(100), "t").tolist() if stamp == stamp]:
-            return stamps
+    stamps = (stamp for frame in cells for stamp in cells.numbers(frame, "t") if stamp == stamp)
+    if first := [float(stamp) for stamp in islice(stamps, 100)]:
+        return first
     raise StreamgazeError(f"{table.path} has no samples with a time; export it again")
-
-
-def _texts(table: Table, name: str) -> Iterator[tuple[float, str]]:
-    """Each row's onset, with its text in the named column."""
-    if "onset" in table.names and name in table.names:
-        cells = Cells(table, {"onset": table.names.index("onset")}, {"text": table.names.index(name)}, [])
-        for frame in cells:
-            for onset, text in zip(cells.numbers(frame, "onset").tolist(), frame["text"], strict=True):
-                if abs(onset) < 1e18 and text not in (None, "n/a"):
-                    yield onset, text
 
 
 def _task_events(path: Path, entities: list[str], zero_s: float) -> Iterator[Marker]:
     for file in _beside(path, entities, "events.tsv")[-1:]:
         names = tuple(split("".join(first_lines(file)[:1]), "\t"))
-        column = "trial_type" if "trial_type" in names else "value"
-        yield from (Marker(zero_s + onset, text) for onset, text in _texts(Table(file, "\t", names, 2), column))
+        for onset, text in timed_texts(Table(file, "\t", names, 2), "onset", "message", "trial_type", "value"):
+            yield Marker(zero_s + onset, text)
 
 
 def _messages(path: Path, entities: list[str], physio: _Physio, first_s: float, unit_s: float) -> Iterator[Marker]:
@@ -170,13 +230,5 @@ def _messages(path: Path, entities: list[str], physio: _Physio, first_s: float, 
     for file in _beside(path, entities, "physioevents.tsv.gz", "physioevents.tsv")[-1:]:
         events = _sidecar(path, entities, "physioevents.json", _Events)
         by_row = events.onset_source == "n/a"
-        for onset, text in _texts(Table(file, "\t", tuple(events.columns), 1), "message"):
+        for onset, text in timed_texts(Table(file, "\t", tuple(events.columns), 1), "onset", "message"):
             yield Marker(first_s + onset / physio.sampling_frequency if by_row else onset * unit_s, text)
-
-
-def _with_markers(chunks: Iterable[Chunk], queue: MarkerQueue) -> Iterator[Chunk]:
-    for chunk in chunks:
-        if chunk.samples:
-            yield Chunk(chunk.samples, queue.until(chunk.samples.t[-1]))
-    if rest := queue.until(math.inf):
-        yield Chunk(inputs=rest)

@@ -1,9 +1,12 @@
 import gzip
 import json
+import math
 
 import pytest
 from numpy.testing import assert_allclose
 
+from streamgaze.formats import text
+from streamgaze.formats.companions import without_companions
 from tests.formats.reading import degrees, read, refusal
 
 STEM = "sub-1_task-a_recording-eye1_"
@@ -59,3 +62,35 @@ def test_what_is_missing_is_named(physio, tmp_path):
     assert "not a valid BIDS sidecar" in refusal(physio)
     sidecar.unlink()
     assert "lacks its BIDS sidecar" in refusal(physio)
+
+
+def add_left_eye(physio, rows):
+    left = physio.with_name(physio.name.replace("eye1", "eye2"))
+    for suffix in ("physio.json", "physioevents.json", "physioevents.tsv.gz"):
+        data = physio.with_name(STEM + suffix).read_bytes().replace(b'"right"', b'"left"')
+        physio.with_name(STEM.replace("eye1", "eye2") + suffix).write_bytes(data)
+    left.write_bytes(gzip.compress(rows))
+    return left
+
+
+@pytest.mark.parametrize("size", [1, 1 << 20])
+def test_either_eyes_file_stands_for_both(physio, monkeypatch, size):
+    monkeypatch.setattr(text, "BLOCK_CHARS", size)
+    left = add_left_eye(physio, b"6998\t960\t540\n7000.4\t960\t540\n7002.4\t960\t540\n")
+    nan, right = math.nan, degrees(264)
+    for path in (physio, left):
+        result = read(path)
+        expected = [[6.998, 0, nan], [7.0004, 0, right], [7.0024, 0, nan], [7.004, nan, 0]]
+        assert_allclose(result.data[:, [0, 1, 5]], expected)
+        assert result.config.source.eye == "both"
+        assert [said for _, said in result.markers] == ["hello", "go"]
+        assert_allclose(read(path, source={"eye": "right"}).data[:, :2], [[7, right], [7.002, nan], [7.004, 0]])
+    assert without_companions([physio, left]) == [physio]
+
+
+def test_another_run_is_not_the_other_eye(physio):
+    left = add_left_eye(physio, b"7000\t960\t540\n")
+    for file in physio.parent.glob("*eye2*"):
+        file.rename(file.with_name(file.name.replace("_recording", "_run-2_recording")))
+    assert not left.exists()
+    assert read(physio).data.shape == (3, 5)

@@ -14,11 +14,15 @@ from streamgaze.formats.eyelink.scale import head_referenced, on_screen
 from streamgaze.formats.eyelink.scan import line_starts, read_numbers
 from streamgaze.formats.eyelink.survey import Stretch, Survey, bad_sample
 from streamgaze.formats.markers import MarkerQueue
+from streamgaze.formats.pauses import Pauses
 from streamgaze.formats.screen import naming
 from streamgaze.formats.text import blocks
 from streamgaze.geometry import Projection
+from streamgaze.inputs import Pause
 from streamgaze.samples import LEFT, ONE_EYE, RIGHT, TIME, TWO_EYES, Samples
 from streamgaze.source import Chunk, Recording
+
+_PAUSE_S = 0.1  # edf2asc -s writes no block headers, and only the stamps show where a block began
 
 
 def open_asc(path: Path, config: Config) -> Recording:
@@ -58,7 +62,7 @@ def open_asc(path: Path, config: Config) -> Recording:
 
 def _chunks(survey: Survey, projections: dict[int, Projection], width: int) -> Iterator[Chunk]:
     queues = [MarkerQueue(markers) for markers in survey.markers]
-    part = 0
+    part, block, silences = 0, None, Pauses(_PAUSE_S)
     for stretch, values in _sample_lines(survey):
         for queue in queues[part : stretch.part]:
             yield Chunk(inputs=queue.until(math.inf))
@@ -73,7 +77,11 @@ def _chunks(survey: Survey, projections: dict[int, Projection], width: int) -> I
             lost = np.isnan(x + y)
             for column, signal in enumerate((x, y, pupil), RIGHT if eye == "right" and width == TWO_EYES else LEFT):
                 data[:, column] = np.where(lost, np.nan, signal)
-        yield Chunk(Samples(data), queues[part].until(data[-1, TIME]))
+        pauses = [] if stretch.started else silences.before(data[:, TIME])
+        if block is not None and stretch is not block:
+            pauses = [Pause(data.item(0, TIME)), *(pause for pause in pauses if pause.t != data[0, TIME])]
+        block = stretch
+        yield Chunk(Samples(data), [*queues[part].until(data[-1, TIME]), *pauses])
     for queue in queues[part:]:
         if rest := queue.until(math.inf):
             yield Chunk(inputs=rest)

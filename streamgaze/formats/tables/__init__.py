@@ -13,9 +13,12 @@ from streamgaze.compiled import Floats
 from streamgaze.config import Config
 from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
+from streamgaze.formats.companions import exported_events
+from streamgaze.formats.markers import with_markers
 from streamgaze.formats.screen import combine, describe, naming
+from streamgaze.formats.tables.cells import Table, split, timed_texts
 from streamgaze.formats.tables.decode import Decoder, point
-from streamgaze.formats.tables.header import Match, find_layouts
+from streamgaze.formats.tables.header import Match, find_layouts, first_lines
 from streamgaze.formats.tables.rows import Part, Rows
 from streamgaze.formats.tables.units import (
     check_positions,
@@ -27,6 +30,7 @@ from streamgaze.formats.tables.units import (
 )
 from streamgaze.formats.text import shown
 from streamgaze.geometry import projection
+from streamgaze.inputs import Marker
 from streamgaze.source import Recording
 
 _PREVIEW_ROWS = 5000
@@ -48,7 +52,13 @@ class _Preview(NamedTuple):
 
 
 def open_table(path: Path, config: Config) -> Recording:
-    return read_table(find_layouts(path, config.table), config)
+    recording = read_table(find_layouts(path, config.table), config)
+    if events := exported_events(path):
+        table = Table(events, ",", tuple(split(first_lines(events)[0], ",")), 2)
+        markers = [Marker(t, text) for t, text in timed_texts(table, "t_start", "text")]
+        recording.chunks = with_markers(recording.chunks, markers)
+        recording.notes.insert(1, f"markers from {events.name}: {len(markers)}")
+    return recording
 
 
 def read_table(matches: list[Match], config: Config) -> Recording:
@@ -179,6 +189,7 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
     gaze = " and ".join(shown(names[match.columns[eye + "x"]]) for eye in used)
     clock = "dates" if table.time_format else time_unit(match)
     extras = [text for role, text in _EXTRAS.items() if any(key.endswith(role) for key in match.columns)]
+    extras += ["messages"] if layout.message_kinds else []
     notes = [
         f"{layout.name}: time from {shown(names[match.columns['t']])} in {clock}, x from {gaze} in {form}"
         + (f"; with {', '.join(extras)}" if extras else ""),
@@ -186,10 +197,12 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
     ]
     if used == [""] and config.source.eye != "both":
         notes.append(f"there is a single gaze signal, which is used in place of the {config.source.eye} eye")
+    if layout.pause_s < np.inf:
+        notes.append(f"over {layout.pause_s:g} s without a row is a pause in the recording, not a loss")
     if not preview.has_gaze:
         notes.append("no row has valid gaze")
     preview.notes[:0] = notes
-    decoder = Decoder(table, eyes, flat, y_down)
+    decoder = Decoder(table, eyes, flat, y_down, layout.pause_s)
     settings = {**layout.settings, "geometry": stated}
     if used in (["left_"], ["right_"]):
         settings["source"] = {"eye": used[0].removesuffix("_")}

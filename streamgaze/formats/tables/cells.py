@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +10,11 @@ import numpy as np
 import polars as pl
 
 from streamgaze.compiled import Floats
+from streamgaze.formats.export.cells import as_text
 from streamgaze.formats.text import MAX_LINE_BYTES, Block, bad_line, blocks, shown
 
 LINE = "#"  # the column of line numbers
+MESSAGE = "message text"  # the column of what message rows say; empty in other rows
 _MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", ".", "-"]
 _PLAIN = "\x1f"  # separates fields once their quotes are off
 _TOTAL = re.compile(rb"(totals?|sum|mean|average):?[\t,;|\x1f]", re.IGNORECASE)
@@ -36,20 +38,38 @@ def split(line: str, separator: str) -> list[str]:
 
 
 class Cells:
-    """`numbers` and `texts` name the wanted columns, by index. With `ragged`, rows may lack their last fields."""
+    """`numbers` and `texts` name the wanted columns, by index.
+
+    A row whose `kind` is among `message_kinds` may have any number of fields. Others may lack only `sparse` columns,
+    unless `ragged` lets all pass, for a table whose rows are checked by another reading.
+    """
 
     def __init__(
-        self, table: Table, numbers: Mapping[str, int], texts: Mapping[str, int], notes: list[str], ragged: bool = False
+        self,
+        table: Table,
+        numbers: Mapping[str, int],
+        texts: Mapping[str, int],
+        notes: list[str],
+        message_kinds: Iterable[str] = (),
+        sparse: Iterable[str] = (),
+        ragged: bool = False,
     ) -> None:
-        self._table, self._numbers, self._texts, self._notes, self._ragged = table, numbers, texts, notes, ragged
-        self._width = max(index for index, name in enumerate(table.names, 1) if name or index == 1)
+        self._table, self._numbers, self._texts, self._notes = table, numbers, texts, notes
+        self._message_kinds = [kind.lower() for kind in message_kinds]
+        self._ragged = ragged
+        spare = {"", *map(str.lower, sparse)}
+        self._width = max(index for index, name in enumerate(table.names, 1) if name.lower() not in spare or index == 1)
         self._marks: dict[str, tuple[int, str]] = {}  # decimal marks: a line and a value where each was seen
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         for block, separator in self._unquoted():
             self._refuse_totals(block)
             frame = self._parse(block, separator)
-            uneven = self._uneven(block, separator)
+            messages = self._messages(frame, block, separator) if self._message_kinds else {}
+            if self._message_kinds:
+                said = pl.int_range(pl.len()).replace_strict(messages, default=None, return_dtype=pl.String)
+                frame = frame.with_columns(said.alias(MESSAGE))
+            uneven = self._uneven(block, separator, messages)
             if len(uneven):
                 frame = frame.filter(~pl.col(LINE).is_in((uneven + block.first_line).tolist()))
             yield frame
@@ -100,7 +120,18 @@ class Cells:
         if _TOTAL.match(data, last) and not _TOTAL.match(data, data.rfind(b"\n", 0, max(last - 1, 0)) + 1):
             raise bad_line(self._table.path, block.first_line + data.count(b"\n"), "it is a row of totals; delete it")
 
-    def _uneven(self, block: Block, separator: str) -> np.ndarray:
+    def _messages(self, frame: pl.DataFrame, block: Block, separator: str) -> dict[int, str]:
+        """By row: all of it but its time, kind and trial, since the text may hold separators or have been moved."""
+        rows = frame["kind"].str.to_lowercase().is_in(self._message_kinds).arg_true().to_list()
+        lines = block.data.split(b"\n") if rows else []
+        others = {self._numbers["t"], self._texts["kind"], self._texts.get("trial")}
+        messages = {}
+        for row in rows:
+            fields = (field for at, field in enumerate(lines[row].decode().split(separator)) if at not in others)
+            messages[row] = self._table.separator.join(filter(str.strip, fields)).strip()
+        return messages
+
+    def _uneven(self, block: Block, separator: str, messages: Mapping[int, str]) -> np.ndarray:
         """Rows to leave out because they are short. Where fields could have shifted, the table is refused."""
         mark, names = separator.encode(), self._table.names
         outline = block.data.translate(None, bytes(set(range(256)) - {mark[0], ord("\n")}))
@@ -112,14 +143,12 @@ class Cells:
         short = []
         for row in np.flatnonzero((counts < self._width) | (counts > len(names))).tolist():
             text, count = lines[row].rstrip(mark + b" \t"), int(counts[row])
-            if count > len(names) and text.count(mark) < len(names):
+            if not text or row in messages or (count > len(names) and text.count(mark) < len(names)):
                 continue
-            cut = block.cut and row == len(counts) - 1 and count < self._width
-            message = count - 1 == self._texts.get("marker") and re.search(rb"[A-Za-z]", text.rpartition(mark)[2])
-            if cut and text and not (self._ragged and message):
+            if block.cut and row == len(counts) - 1 and count < self._width:
                 self._notes.append(f"the file is cut off: its last line ({block.first_line + row}) was left out")
                 short.append(row)
-            elif text and not self._ragged:
+            elif not self._ragged:
                 hint = "correct or delete the line"
                 if count > len(names) and separator == ",":
                     hint = "decimal commas need semicolons or tabs between the fields"
@@ -181,3 +210,15 @@ class Cells:
                 "save the table with one decimal mark and no thousands separator"
             )
             raise bad_line(self._table.path, line, problem)
+
+
+def timed_texts(table: Table, time: str, *names: str) -> Iterator[tuple[float, str]]:
+    """Each row's time, with the first text that it has in the named columns."""
+    texts = {name: table.names.index(name) for name in names if name in table.names}
+    if time in table.names and texts:
+        cells = Cells(table, {time: table.names.index(time)}, texts, [])
+        for frame in cells:
+            first = frame.select(pl.coalesce(pl.col(name).replace("n/a", None) for name in texts)).to_series()
+            for t, text in zip(cells.numbers(frame, time).tolist(), first, strict=True):
+                if abs(t) < 1e18 and text is not None:
+                    yield t, text[1:] if as_text(text[1:]) == text else text  # without the guard against formulas

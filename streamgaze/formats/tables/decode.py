@@ -4,6 +4,7 @@ import numpy as np
 
 from streamgaze.compiled import Floats
 from streamgaze.config.table import EYES, TableSettings
+from streamgaze.formats.pauses import Pauses
 from streamgaze.formats.tables.angles import NO_TURN, head_poses, seen
 from streamgaze.formats.tables.rows import Part
 from streamgaze.geometry import Projection
@@ -31,7 +32,10 @@ def point(columns: dict[str, Floats], prefix: str, lost_code: float | None = Non
 class Decoder:
     """`eyes` are the prefixes of the roles that fill the left and the right eye's columns; None leaves one empty."""
 
-    def __init__(self, table: TableSettings, eyes: list[str | None], flat: Projection | None, y_down: bool) -> None:
+    def __init__(
+        self, table: TableSettings, eyes: list[str | None], flat: Projection | None, y_down: bool, pause_s: float
+    ) -> None:
+        self._pauses = Pauses(pause_s)
         self._table, self._eyes, self._flat, self._y_down = table, eyes, flat, y_down
         x, y, z = map(float, table.axes or (1, 1, 1))
         self._signs = x, y, z
@@ -43,7 +47,7 @@ class Decoder:
             return Chunk(inputs=part.markers)
         head = head_poses(point(columns, "head_"), self._signs) if "head_x" in columns else None
         in_world = self._table.gaze_frame == "world"
-        inputs: list[Input] = [*part.markers]
+        inputs: list[Input] = [*part.markers, *self._pauses.before(columns["t"])]
         if "target_x" in columns:
             targets = point(columns, "target_", self._table.lost_code)
             if "viewer_x" in columns:

@@ -1,5 +1,6 @@
 """Which layout a table has, and which of its columns play which role."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -26,9 +27,10 @@ class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, Any] = {}
     stated: dict[str, str] = {}
     sample_kinds: tuple[str, ...] = ()  # what the `kind` column holds in rows that are samples
-    marker_kinds: tuple[str, ...] = ()  # and in rows whose text stands in place of the numbers
-    ragged: bool = False  # rows may end early
-    marker_prefix: str = ""
+    message_kinds: tuple[str, ...] = ()  # and in rows that have text in place of the numbers
+    message_prefix: str = ""
+    sparse: tuple[str, ...] = ()  # last columns that a row may lack
+    pause_s: float = math.inf  # so long without a row, the tracker was switched off
     problem: str = ""  # why such a table cannot be read as it is
 
 

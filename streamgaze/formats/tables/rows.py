@@ -11,13 +11,14 @@ import polars as pl
 from streamgaze.compiled import Floats
 from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
-from streamgaze.formats.tables.cells import LINE, Cells
+from streamgaze.formats.tables.cells import LINE, MESSAGE, Cells
 from streamgaze.formats.tables.header import Match
 from streamgaze.formats.tables.units import SECONDS, time_unit
 from streamgaze.formats.text import bad_line, shown
 from streamgaze.inputs import Marker
 
-_TEXTS = ("marker", "marker_value", "kind", "recording", "repeated", "blink", *(eye + "valid" for eye in EYES))
+_TEXTS = {"marker", "marker_value", "kind", "trial", "recording", "repeated", "blink"}
+_TEXTS |= {eye + "valid" for eye in EYES}
 _TRUE = ("1", "true", "valid", "yes")
 _FALSE = ("0", "false", "no", "nan", "na", "n/a")
 _MAX_S = 1e12
@@ -37,12 +38,13 @@ class Rows:
         self._settings = settings = match.layout.table
         self._texts = {role: at for role, at in match.columns.items() if role in _TEXTS}
         self._numbers = {role: at for role, at in match.columns.items() if role not in _TEXTS}
-        self._cells = Cells(match.table, self._numbers, self._texts, self.notes, match.layout.ragged)
+        layout = match.layout
+        self._cells = Cells(match.table, self._numbers, self._texts, self.notes, layout.message_kinds, layout.sparse)
         self._unit_s = 1.0 if settings.time_format else SECONDS[time_unit(match)]
         self._recording: str | None = None
         self._last_marker: str | None = None
         self._first_shift = self._shift = math.nan
-        self._warned = False
+        self._noted: set[str] = set()
 
     def __iter__(self) -> Iterator[Part]:
         for frame in self._cells:
@@ -57,8 +59,10 @@ class Rows:
                 problem = f"a time of {t[row]:.4g} seconds cannot be; correct it, or pass --time-unit ms, us or ns"
                 raise bad_line(self._table.path, frame[LINE][row], problem)
             timed = ~np.isnan(t)
-            self._note_untimed(frame, sample & ~timed)
+            self._note_left_out(frame, ~timed, "rows without a time")
             markers = self._markers(frame, t, sample, timed)
+            if self._layout.message_kinds:
+                markers += self._messages(frame, t, timed & ~sample)
             sample &= timed
             if not sample.all():
                 frame, t = frame.filter(sample), t[sample]
@@ -105,24 +109,36 @@ class Rows:
         if "marker" not in self._roles or not len(frame):
             return []
         text, chosen = frame["marker"], ~sample
-        if self._layout.marker_kinds and "marker" not in self._settings.columns:
-            chosen = _among(frame["kind"], self._layout.marker_kinds)
-        elif len(labels := text.filter(sample & timed)):
+        if self._layout.message_kinds:
+            chosen = np.zeros_like(sample)
+        if len(labels := text.filter(sample & timed)):
             chosen[sample & timed] = labels.ne_missing(labels.shift(1, fill_value=self._last_marker)).to_numpy()
             self._last_marker = labels[-1]
         rows = np.flatnonzero(chosen & timed & text.is_not_null().to_numpy())
         values = frame["marker_value"].gather(rows) if "marker_value" in self._roles else [None] * len(rows)
         return [
-            Marker(stamp, f"{name.removeprefix(self._layout.marker_prefix)} {value or ''}".strip())
+            Marker(stamp, f"{name} {value or ''}".strip())
             for stamp, name, value in zip(t[rows].tolist(), text.gather(rows), values, strict=True)
         ]
 
-    def _note_untimed(self, frame: pl.DataFrame, untimed: np.ndarray) -> None:
-        if untimed.any() and not self._warned:
-            filled = frame.filter(untimed).filter(pl.any_horizontal(pl.exclude(LINE).str.contains(r"\S")))
+    def _messages(self, frame: pl.DataFrame, t: Floats, others: np.ndarray) -> list[Marker]:
+        """`others` are the rows that have a time and are not samples."""
+        text, layout = frame[MESSAGE], self._layout
+        kinds = " or ".join((*layout.sample_kinds, *layout.message_kinds))
+        self._note_left_out(frame, others & text.is_null().to_numpy(), f"rows whose type is not {kinds}")
+        self._note_left_out(frame, others & text.eq_missing("").to_numpy(), "messages without text")
+        rows = np.flatnonzero(others & (text != "").fill_null(False).to_numpy())
+        return [
+            Marker(stamp, said.removeprefix(layout.message_prefix).strip())
+            for stamp, said in zip(t[rows].tolist(), text.gather(rows), strict=True)
+        ]
+
+    def _note_left_out(self, frame: pl.DataFrame, rows: np.ndarray, what: str) -> None:
+        if rows.any() and what not in self._noted:
+            filled = frame.filter(rows).filter(pl.any_horizontal(pl.exclude(LINE).str.contains(r"\S")))
             if len(filled):
-                self._warned = True
-                self.notes.append(f"rows without a time were left out; the first is line {filled[LINE][0]}")
+                self._noted.add(what)
+                self.notes.append(f"{what} were left out; the first is line {filled[LINE][0]}")
 
     def _check_recording(self, frame: pl.DataFrame) -> None:
         if "recording" in self._roles and len(names := frame["recording"].drop_nulls()):

@@ -144,7 +144,7 @@ def _write_tables(folder: Path, tables: Tables) -> None:
     paths = {name: folder / f"{name}.csv" for name in tables}
     tables = tables | {"comparison": [{FIRST_COLUMN: "all"} | row for row in tables["comparison"]]}
     for path in paths.values():
-        refuse_other_file(path, FIRST_COLUMN.encode("utf-8-sig"))
+        refuse_other_file(path, FIRST_COLUMN.encode("utf-8-sig"))  # with the mark that tells Excel the encoding
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         paths[name].write_bytes(to_csv(rows).encode("utf-8-sig"))

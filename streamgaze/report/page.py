@@ -22,6 +22,7 @@ MAX_COMPARISONS = 10
 _MAX_EMBEDDED_ROWS = 20_000
 _SECTIONS = ("source", "geometry", "cleanup", "detector", "gct", "quality", "trials", "structure", "areas")
 _SHARES = ("share", "data_loss", "within_extremes")
+_MIXED = ("mean_a", "mean_b", "difference", "low", "high")  # each row has its own unit
 _HEADINGS = {
     "t": "Time (s)",
     "t_start": "Start (s)",
@@ -58,7 +59,8 @@ def heading(column: str) -> str:
     return _HEADINGS.get(column, plain.replace("_", " "))
 
 
-def cell(value: Any, column: str = "") -> str:
+def cell(value: Any, column: str, values: Sequence[Any]) -> str:
+    """The numbers of a column all have as many decimals as suit its largest."""
     if value is None:
         return "\u2013"
     if isinstance(value, bool):
@@ -66,7 +68,8 @@ def cell(value: Any, column: str = "") -> str:
     if isinstance(value, float):
         if column in _SHARES:
             return f"{value:.1%}"
-        return f"{value:.{3 if 0 < abs(value) < 1 else 2 if abs(value) < 100 or column in ('t', 't_start') else 0}f}"
+        largest = 0 if column in ("t", "t_start") else max(abs(v) for v in values if isinstance(v, float))
+        return f"{value:.{3 if largest < 1 else 2 if largest < 100 or column in _MIXED else 1}f}"
     return heading(value) if column == "measure" else str(value)
 
 

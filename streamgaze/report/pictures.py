@@ -94,7 +94,7 @@ def picture(view: View, config: Config) -> dict[str, Any]:
         "heat": _heat_map(view, frame),
         "line": frame.path((x, y) for x, y, _, _ in shown),
         "dots": [
-            (*frame.at(x, y), round(max(min(18 * math.sqrt(end - start), 28) * scale, 1.5), 1), COLOURS[region])
+            (*frame.at(x, y), round(max(min(22 * math.sqrt(end - start), 26) * scale, 1.5), 1), COLOURS[region])
             for (x, y, start, end), region in zip(shown, view.regions.tolist(), strict=False)
         ],
         "regions": [

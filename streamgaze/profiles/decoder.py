@@ -82,6 +82,7 @@ class Decoder:
         s["sign_x"], s["sign_y"], s["sign_z"] = profile.axes
         s["zero_is_lost"], s["in_world"], s["head_w"] = profile.zero_is_lost, profile.frame == "world", 1.0
         s["time_unit_s"], s["live"] = self._time_unit_s(config), live
+        s["nearest"] = math.inf
         self.restart()
 
     def warm_up(self) -> None:
@@ -92,12 +93,17 @@ class Decoder:
         """`raw` has rows of the sender's stamp and the channels; `arrival` is when they came, on our clock."""
         data = np.empty((len(raw), self._width))
         count, self.foreign = decode_rows(self._state, self._plan, raw, arrival, data)
+        if count == rows.NO_SCALE:
+            raise StreamgazeError(
+                f"the stream {self._stream.title} has no values in its channels of pixels per degree; pass --screen-mm "
+                "and --distance-mm, or add GAZERES to the tracker's link_sample_data"
+            )
         return Samples(data if count == len(data) else data[:count]) if count else None
 
     def restart(self) -> None:
-        """Forget what was learnt of the sender's clock and screen."""
+        """Forget what was learnt of the sender's clock."""
         s = self._s
-        s["last_stamp"], s["last_own"], s["nearest"], s["foreign"] = math.nan, math.nan, math.inf, 0
+        s["last_stamp"], s["last_own"], s["foreign"] = math.nan, math.nan, 0
 
     def set_offset(self, offset_s: float | None) -> None:
         """What LSL's clock correction adds to a stamp; None if it gives no answer."""
@@ -171,7 +177,8 @@ class Decoder:
                 raise StreamgazeError(
                     f"the stream {stream.title} does not say how large the screen is; pass --screen-px WIDTHxHEIGHT"
                 )
-            self.notes.append("the screen is {:g} x {:g} px; degrees follow the tracker's".format(*geometry.screen_px))
+            width, height = geometry.screen_px
+            self.notes.append(f"the screen is {width:g} x {height:g} px, at the tracker's pixels per degree")
             # This gives the centre and the direction of y. The scale comes with the samples.
             geometry = Geometry(screen_px=geometry.screen_px, fov_deg=(90.0, 90.0))
         try:

@@ -14,7 +14,7 @@ FLOATS = (
     f"{timing.FLOATS} centre_x centre_y scale_x scale_y limit nearest sign_x sign_y sign_z time_unit_s "
     "head_w head_x head_y head_z last_left last_right"
 )
-INTS = f"{timing.INTS} form zero_is_lost in_world"
+INTS = f"{timing.INTS} form zero_is_lost in_world unscaled"
 
 # How the position channels are read.
 ANGLES, FLAT, FISHEYE, VECTOR, QUATERNION = range(5)
@@ -22,7 +22,9 @@ ANGLES, FLAT, FISHEYE, VECTOR, QUATERNION = range(5)
 X, Y, Z, QW, QX, QY, QZ, PUPIL, CONFIDENCE, VALID, BLINK = range(len(EYE_PARTS))
 OWN_TIME, HEAD_W, HEAD_X, HEAD_Y, HEAD_Z, PPD_X, PPD_Y = range(len(OTHER_ROLES))
 REST = 2
+NO_SCALE = -1  # positions keep coming, but never with pixels per degree
 
+_MAX_UNSCALED = 100
 _CENTRAL = math.tan(math.radians(2.0))
 
 
@@ -61,6 +63,7 @@ def _position(s: Record, plan: Ints, eye: int, row: Floats, head: Quaternion) ->
     if plan[REST, PPD_X]:
         _learn_scale(s, x, y, row[plan[REST, PPD_X]], row[plan[REST, PPD_Y]])
         if s.nearest == math.inf:
+            s.unscaled += 1
             return math.nan, math.nan
     x, y = x * s.scale_x, y * s.scale_y
     if s.form == FLAT:
@@ -95,7 +98,7 @@ def _polled_again(s: Record, plan: Ints, row: Floats, own: float) -> bool:
 
 @lean_kernel
 def decode_rows(state: Record, plan: Ints, raw: Floats, arrival: float, samples: Floats) -> tuple[int, int]:
-    """Rows of stamp and channels become samples. Gives their number, and whether the stamps are off the LSL clock."""
+    """Rows of stamp and channels become samples. Gives their number or NO_SCALE, and whether the clock is foreign."""
     s, rest, count = state[0], plan[REST], 0
     for i in range(len(raw)):
         row, out = raw[i], samples[count]
@@ -111,4 +114,4 @@ def decode_rows(state: Record, plan: Ints, raw: Floats, arrival: float, samples:
             out[first + 2] = row[at[PUPIL]] if at[PUPIL] else math.nan
             out[first + 3] = row[at[CONFIDENCE]] if at[CONFIDENCE] else math.nan
         count += 1
-    return count, s.foreign
+    return NO_SCALE if s.unscaled > _MAX_UNSCALED and s.nearest == math.inf else count, s.foreign

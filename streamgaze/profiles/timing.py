@@ -14,7 +14,8 @@ INTS = "live foreign"
 
 FOREIGN_S = 5.0  # stamps that start, or jump to, this far from now are not on the LSL clock
 _DOWN, _UP = 5e-3, 2e-4  # the most that an interval is shortened or stretched; crystals differ by less than _UP
-_GAP_S = 0.05  # what an interval has beyond this may be given up at once
+_STRAY_S = 0.05  # a smaller step back is a stray stamp
+_LEAP_S = 0.5  # a longer interval may be a leap of the device's clock, and is corrected at once
 _LATE_S = 1.0  # references that are this late for this long mean that the device's clock has paused
 
 
@@ -37,9 +38,9 @@ def local_time(s: Record, own: float, stamp: float, arrival: float) -> float:
     step, error = own - s.last_own, wanted - s.shift
     s.last_own = own
     s.late_s = s.late_s + step if error > _LATE_S and not s.foreign else 0.0
-    if not step > -_GAP_S or s.late_s > _LATE_S:
+    if not step > -_STRAY_S or s.late_s > _LATE_S:
         s.shift = wanted
     elif step > 0.0:
-        spare = max(step - _GAP_S, 0.0)
-        s.shift += min(max(error, -_DOWN * step - spare), _UP * step + (spare if error > _GAP_S else 0.0))
+        spare = step - _STRAY_S if step > _LEAP_S and abs(error) > _STRAY_S else 0.0
+        s.shift += min(max(error, -_DOWN * step - spare), _UP * step + spare)
     return float(own + s.shift)

@@ -153,6 +153,22 @@ def test_the_eyelinks_scale_is_right_even_if_the_eye_never_visits_the_centre():
     assert np.isnan(samples.data[:, 5]).all()
 
 
+def test_an_eyelink_without_pixels_per_degree_needs_the_screen():
+    mock = mocks.eyelink(T, T, T)
+    mock.rows[:, 6:8] = -32768
+    with pytest.raises(StreamgazeError, match=r"--screen-mm.*GAZERES"):
+        decoded(mock, T)
+    np.testing.assert_allclose(decoded(mock, T, {"geometry": SCREEN})[0].data[:, 5], T, atol=1e-9)
+
+
+def test_a_gap_keeps_its_length_when_foreign_stamps_come_in_a_burst():
+    t = T + 0.2 * (T >= 1)
+    decoder = Decoder(described("generic"), CONFIG, live=True)
+    samples = decoder.decode(table(1.8e9 + t, 0, 0), 50.0)
+    assert decoder.foreign and samples.t[0] == 50
+    np.testing.assert_allclose(np.diff(samples.t), np.diff(t), rtol=0.006)
+
+
 def test_eyelink_samples_that_share_a_millisecond_are_both_kept():
     t = np.arange(1, 41) / 2000
     mock = mocks.eyelink(t, 10 * t, 0 * t)

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from streamgaze.errors import StreamgazeError
 from streamgaze.geometry import half_tangents
@@ -59,7 +61,11 @@ class Embeddings:
 
     def pack(self) -> bytes:
         backdrops = {f"backdrop:{scene}": image for scene, image in self.backdrops.items()}
-        arrays = {"vectors": self.vectors, "fixations": np.concatenate(self.fixations), **backdrops}
+        arrays: dict[str, NDArray[Any]] = {
+            "vectors": self.vectors,
+            "fixations": np.concatenate(self.fixations),
+            **backdrops,
+        }
         return pack("embeddings", arrays, _About(self.entries, self.headset, self.reach_deg))
 
 

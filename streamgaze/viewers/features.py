@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from streamgaze.attention.shapes import Shapes
-from streamgaze.config import Config, make_config, read_toml
+from streamgaze.config import make_config, read_toml
+from streamgaze.config.areas import Area
+from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError, require_extra
 from streamgaze.viewers.cache import Features, cached
 from streamgaze.viewers.directions import to_angles
@@ -25,14 +27,14 @@ if TYPE_CHECKING:
 _BATCH = 16
 
 
-def _shapes(stimulus: Path | None, config: Config) -> Shapes:
+def _shapes(stimulus: Path | None, areas: tuple[Area, ...], geometry: Geometry) -> Shapes:
     """The areas in a TOML file of the stimulus's name, or else those of the settings."""
     if stimulus and (file := stimulus.with_suffix(".toml")).is_file():
         try:
-            return Shapes(make_config(read_toml(file)).areas, config.geometry)
+            return Shapes(make_config(read_toml(file)).areas, geometry)
         except StreamgazeError as error:
             raise StreamgazeError(str(error) if str(file) in str(error) else f"{file}: {error}") from error
-    return Shapes(config.areas, config.geometry)
+    return Shapes(areas, geometry)
 
 
 class Featurer:
@@ -58,7 +60,9 @@ class Featurer:
         return {option: model.fingerprint.hex() for option, model in models.items() if model}
 
     def warm_up(self) -> None:
-        if self.recipe.needs_pictures:
+        if self.stimuli and self.recipe.needs_pictures:
+            if not self.stimuli.path.is_dir():
+                self.stimuli.open(self.stimuli.path)
             self._see([np.zeros((self.recipe.viewport_px, self.recipe.viewport_px, 3), np.uint8)])
 
     def add(self, paths: Sequence[Scanpath], progress: Progress) -> list[Scanpath]:
@@ -74,7 +78,7 @@ class Featurer:
         return self._add_pictures(paths, progress) if self.recipe.needs_pictures else paths
 
     def _areas_in_view(self, path: Scanpath, clip: "Clip") -> Features:
-        shapes = self._shapes(path.stimulus, path.config)
+        shapes = self._shapes(path.stimulus, path.config.areas, path.config.geometry)
         if not len(shapes):
             raise StreamgazeError(
                 f"nothing describes what {path.recording} shows; give --label, or areas in the settings or in a "

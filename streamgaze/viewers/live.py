@@ -7,6 +7,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import torch
+
 from streamgaze.config import Config, make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
@@ -18,7 +20,7 @@ from streamgaze.viewers.groups import Groups
 from streamgaze.viewers.model import Model
 from streamgaze.viewers.progress import Progress
 from streamgaze.viewers.scanpaths import Scanpath
-from streamgaze.viewers.scenes import Cutter
+from streamgaze.viewers.scenes import GROUP_MARKER, Cutter
 from streamgaze.viewers.stimuli import is_video
 
 EVENTS = ("fixation.end", "pursuit.end", "saccade.end", "pso.end", "blink.end", "loss.end", "marker")
@@ -37,7 +39,7 @@ class Update(NamedTuple):
 
     @property
     def marker(self) -> str:
-        return f"viewer group {self.group}"
+        return f"{GROUP_MARKER}{self.group}"
 
 
 class Follower:
@@ -116,6 +118,8 @@ def follow(
     stimuli = featurer.stimuli
     if stimuli and featurer.recipe.needs_pictures and is_video(stimuli.path) and onset is None:
         raise StreamgazeError("a subscriber cannot see when the video began; give --onset the marker that says so")
+    torch.set_num_threads(1)  # the other cores are the daemon's and the stimulus program's
+    featurer.warm_up()
     deadline = time.monotonic() + (math.inf if duration_s is None else duration_s)
     follower, run_id, missed = None, None, 0
     if connection.run_id is None and not connection.poll(1.5) and connection.run_id is None:

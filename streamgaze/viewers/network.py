@@ -14,6 +14,7 @@ WIDTH, HEADS, LAYERS = 48, 2, 2
 FEATURE_AXES = 32  # principal axes that are kept of a pretrained model's features
 _SOFT_LIMIT = 1.5  # standard deviations; a blink's wild values must not outweigh a scanpath
 _CLS_GAIN = 0.05  # about the spread of a mean between scanpaths
+_POSITION_GAIN = 0.3
 _FITTED_ROWS = 20_000
 _MEASURED = ("coordinates", "dynamics")
 
@@ -78,7 +79,8 @@ class Encoder(nn.Module):
         self.embeddings = nn.ModuleDict({name: nn.Linear(scaler.size, WIDTH) for name, scaler in scalers.items()})
         self.fusion = nn.Linear(WIDTH * len(sizes), WIDTH)
         self.cls = nn.Parameter(torch.zeros(1, 1, WIDTH))
-        self.positions = nn.Parameter(0.02 * torch.randn(length, WIDTH))
+        waves = torch.linspace(0, torch.pi, length)[:, None] * torch.arange(1, WIDTH + 1) ** 0.5
+        self.positions = nn.Parameter(_POSITION_GAIN * waves.cos())
         self.layers = nn.Sequential(
             *(
                 nn.TransformerEncoderLayer(WIDTH, HEADS, 2 * WIDTH, dropout=0.0, batch_first=True, norm_first=True)

@@ -49,14 +49,13 @@ def groups_picture(embeddings: Embeddings, groups: Groups) -> bytes:
     tried = groups.silhouettes
     panels = figure.subplots(1, 1 + (len(tried) > 1), squeeze=False, width_ratios=[3, 1][: 1 + (len(tried) > 1)])[0]
     axes = panels[0]
-    for group, centre in enumerate((groups.centres - middle) @ plane, 1):
+    for group in range(1, len(groups.centres) + 1):
         colour, members, shape = _colour(group), points[labels == group], "os^D"[(group - 1) // 10]
         axes.scatter(*scanpaths[owners == group].T, s=8, color=colour, alpha=0.25, linewidths=0)
         axes.scatter(*members.T, s=60, color=colour, marker=shape, label=f"group {group} ({len(members)})")
-        axes.scatter(*centre, s=160, color=colour, marker="+")
     for name, point in zip(names, points, strict=True) if len(names) <= _MAX_NAMES else ():
         axes.annotate(_short(name), point, xytext=(5, 4), textcoords="offset points", fontsize=7)
-    axes.set(title="Viewers (large), their scanpaths (small) and the groups' centres (+)", xticks=[], yticks=[])
+    axes.set(title="Viewers (large) and their scanpaths (small)", xticks=[], yticks=[])
     axes.set(xlabel="first principal axis", ylabel="second principal axis")
     axes.margins(0.08)
     figure.legend(loc="outside lower center", ncols=min(len(groups.centres), 7), frameon=False)
@@ -87,11 +86,12 @@ def heat(fixations: Floats, reach_deg: tuple[float, float], headset: bool) -> Fl
 def _draw_heat(axes: Axes, embeddings: Embeddings, rows: list[int], scene: str | None) -> None:
     x, y = embeddings.reach_deg
     backdrop = embeddings.backdrops.get(scene) if scene is not None else None
-    axes.imshow(np.full((1, 1, 3), 30, np.uint8) if backdrop is None else backdrop // 4 * 3, extent=(-x, x, -y, y))
+    grey = np.full((1, 1), 40) if backdrop is None else backdrop.mean(2)
+    axes.imshow(grey, cmap="gray", vmin=0, vmax=340, extent=(-x, x, -y, y))
     if rows:
         density = heat(np.concatenate([embeddings.fixations[row] for row in rows]), (x, y), embeddings.headset)
         density /= max(density.max(), 1e-12)
-        axes.imshow(density, extent=(-x, x, -y, y), cmap="inferno", vmin=-0.3, vmax=1, alpha=0.85 * density**0.6)
+        axes.imshow(density, extent=(-x, x, -y, y), cmap="inferno", vmin=-0.3, vmax=1, alpha=0.85 * density**0.4)
     else:
         axes.text(0, 0, "nobody", color="white", ha="center", va="center")
     axes.tick_params(labelsize=7)

@@ -11,6 +11,7 @@ from streamgaze.events import Event
 from streamgaze.events.session import MarkerEvent
 from streamgaze.viewers.fixations import KEPT_S, Collector, Fixations
 
+GROUP_MARKER = "viewer group "
 _CLOCK_STEP_S = 0.5
 
 
@@ -40,7 +41,7 @@ class Cutter:
             self._cut_finished()
             self._collector = Collector(self._config.geometry.headset)
             self._scenes, self._newest = [Scene(-math.inf, self._scenes[-1].name)], -math.inf
-        elif self._from_start and self._newest == -math.inf and self._scenes[0].name == "":
+        elif self._from_start and self._newest == -math.inf:
             self._scenes[0] = Scene(-math.inf, "", block[0, 0], block[0, 0])
         if abs(self._newest - self._cut_at) > KEPT_S or self._newest == -math.inf:
             self._cut_finished()
@@ -51,7 +52,7 @@ class Cutter:
     def events(self, events: list[Event]) -> None:
         self._collector.add_events(events)
         for event in events:
-            if isinstance(event, MarkerEvent):
+            if isinstance(event, MarkerEvent) and not event.text.startswith(GROUP_MARKER):
                 self._mark(event.t, event.text)
 
     def _mark(self, t: float, text: str) -> None:
@@ -59,7 +60,8 @@ class Cutter:
         if self._config.trials.ends(text):
             scene = scene._replace(name=None)
         elif name := self._config.trials.started(text):
-            onset = t if self._from_start and scene.name == "" else scene.onset
+            onset = t if self._from_start else scene.onset
+            self._from_start = False
             scene = Scene(t, name, math.nan if self._onset else t, onset)
         if self._onset and self._onset.match(text):
             scene = scene._replace(scene_onset=t, onset=t)

@@ -40,6 +40,7 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._steady = True
         self._rewind(0.0)
         if self._next_s == math.inf:
             raise StreamgazeError(f"cannot read {path} as a video; give an image, or a video such as H.264 in MP4")
@@ -62,12 +63,17 @@ class Video:
         """The frame that is up `t` seconds after the start; None before it and after the end."""
         if not t >= 0:
             return None
-        if t + 1e-6 < self._shown_s or t > self._next_s + _SEEK_S:
+        if t + 1e-6 < self._shown_s + (self._shown is None) * self._period_s or t > self._next_s + _SEEK_S:
             self._rewind(t)
         while self._next_s <= t + 1e-6:
-            # Only the next frame's stamp shows that this one is the last before t.
-            self._shown, self._shown_s = np.asarray(self._capture.retrieve()[1], np.uint8), self._next_s
+            # Only the next frame's stamp shows that this is the last before t; a steady rate lets us foresee it.
+            passed = self._steady and self._next_s < t - 2 * self._period_s
+            self._shown = None if passed else np.asarray(self._capture.retrieve()[1], np.uint8)
+            self._shown_s = self._next_s
             self._grab()
+            if passed and t + 1e-6 < self._next_s < math.inf:
+                self._steady = False
+                self._rewind(t)
         if self._shown is None or (self._next_s == math.inf and t >= self._shown_s + self._period_s):
             return None
         return np.asarray(cv2.cvtColor(self._shown, cv2.COLOR_BGR2RGB), np.uint8)

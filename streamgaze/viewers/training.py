@@ -19,7 +19,7 @@ from streamgaze.viewers.scanpaths import MIN_FIXATIONS, Scanpath
 STEPS = 300
 _VIEWS = 48  # in a batch
 # At a low temperature, viewers who are already apart teach nothing, so a few of them are not learnt by heart.
-_TEMPERATURE, _LEARNING_RATE, _WEIGHT_DECAY = 0.03, 5e-4, 0.1
+_TEMPERATURE, _LEARNING_RATE, _WEIGHT_DECAY = 0.03, 1e-3, 0.1
 _SPEED_SPREAD, _SHIFT_DEG, _SHORTEST_CROP = 0.03, 1.5, 0.2
 _WHITENING_BATCHES, _SHRINKAGE = 30, 0.1
 
@@ -47,7 +47,9 @@ def _draw(viewers: Sequence[Sequence[Fixations]], rng: np.random.Generator) -> t
     """Views of several viewers, each from different scanpaths where there are enough."""
     chosen = rng.permutation(len(viewers))[: _VIEWS // 2].tolist()
     each = _VIEWS // len(chosen)
-    views = [augment(viewers[v][i], rng) for v in chosen for i in np.resize(rng.permutation(len(viewers[v])), each)]
+    views = [
+        augment(viewers[v][int(i)], rng) for v in chosen for i in np.resize(rng.permutation(len(viewers[v])), each)
+    ]
     return views, [viewer for viewer in chosen for _ in range(each)]
 
 
@@ -77,7 +79,10 @@ def train_encoder(
     for step in track(range(steps)):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / 20, math.cos(math.pi / 2 * step / steps))
         views, owners = _draw(viewers, rng)
-        loss = contrastive_loss(encoder(encoder.batch(views)), torch.tensor(owners, device=device))
+        summaries = encoder.summarise(encoder.batch(views))
+        # Centred on the batch, or the easiest way down would be to make all embeddings alike.
+        vectors = torch.nn.functional.normalize((summaries - summaries.mean(0)) @ encoder.whitening, dim=-1)
+        loss = contrastive_loss(vectors, torch.tensor(owners, device=device))
         optimiser.zero_grad()
         torch.autograd.backward(loss)
         optimiser.step()

@@ -165,8 +165,6 @@ def live(
 ) -> None:
     """Follow a running daemon, and send it the marker `viewer group N` whenever the nearest group changes."""
     _require("torch")
-    import torch
-
     from streamgaze.transport.connection import Connection
     from streamgaze.viewers.groups import load_groups
     from streamgaze.viewers.live import EVENTS, Update, follow
@@ -178,9 +176,7 @@ def live(
         figures = f"similarity {update.similarity:.2f}  margin {update.margin:.2f}  {update.fixations} fixations"
         print(f"{update.t:12.3f}  group {update.group}  {figures}{'  marker sent' * update.report}", flush=True)
 
-    torch.set_num_threads(1)  # the other cores are the daemon's and the stimulus program's
     model, groups, starts = load_model(folder), load_groups(folder), pattern(onset, "--onset")
     featurer = model.featurer(stimulus, resnet, clip, cache=None)
-    featurer.warm_up()
     with Connection(address, EVENTS, gaze=True, keys=keys) as connection, suppress(KeyboardInterrupt):
         follow(connection, model, groups, featurer, starts, duration, show, Progress().note)

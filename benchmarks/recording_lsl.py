@@ -43,9 +43,9 @@ def send(name, source_id, first, count, sent):
 
 
 def run_senders(name, lives, life_s):
-    """Senders end or are killed, and come back with the same source id or a new one. Gives how many were sent."""
+    """Senders end or are killed, and return with the same source id or a new one. Gives the numbers that each sent."""
     context = multiprocessing.get_context("spawn")
-    sent = context.RawValue("q", 0)
+    sent, spans = context.RawValue("q", 0), []
     for life in range(lives):
         first, count, killed = sent.value, life_s * RATE_HZ, life % 2 == 1
         sender = context.Process(target=send, args=(name, f"{name}-{life // 3}", first, count * (1 + killed), sent))
@@ -56,8 +56,19 @@ def run_senders(name, lives, life_s):
         finally:
             sender.kill()
             sender.join()
-        sent.value += PER_PUSH * killed  # the push that the kill may have interrupted
-    return sent.value - PER_PUSH * (lives // 2)
+        spans.append(range(first, sent.value))
+        sent.value += PER_PUSH  # the push that a kill may have interrupted
+    return spans
+
+
+def never_arrived(spans, numbers):
+    """How many samples went down with a killed sender, and how many are missing elsewhere."""
+    with_sender = elsewhere = 0
+    for life, span in enumerate(spans):
+        own = numbers[(numbers >= span.start) & (numbers < span.stop)]
+        tail = int(span.stop - 1 - own.max(initial=span.start - 1)) if life % 2 else 0
+        with_sender, elsewhere = with_sender + tail, elsewhere + len(span) - len(own) - tail
+    return f"{with_sender} at the end of a killed sender, {elsewhere} elsewhere"
 
 
 def main():
@@ -70,7 +81,7 @@ def main():
         with running(
             "run", f"lsl:{name}", *options, "--set", f"record.rotate_s={life_s * 1.3}", stderr=subprocess.DEVNULL
         ) as daemon:
-            sent = run_senders(name, lives, life_s)
+            spans = run_senders(name, lives, life_s)
             time.sleep(1)
             with Connection(address, events=()) as connection:
                 arrived = connection.request("status")["samples"]
@@ -91,7 +102,8 @@ def main():
     # JSON has null for NaN, so both sides are compared as JSON.
     same = json.dumps(live) == json.dumps(replayed).replace("NaN", "null")
     results = [
-        Row("Samples sent, and arrived", f"{sent} and {arrived}"),
+        Row("Samples sent, and arrived", f"{sum(map(len, spans))} and {arrived}"),
+        Row("Sent but never arrived", never_arrived(spans, numbers)),
         Row(
             f"Raw samples in the {len(paths)} files, in order, none twice",
             str(len(numbers)),

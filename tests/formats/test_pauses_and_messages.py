@@ -47,6 +47,7 @@ def test_smi_pauses_only_after_a_long_silence(write):
         ("\t", "2000000\tmsg\t1\t# Message: go\t\t\t\t", "go"),
         ("\t", "2000000\tMSG\t1\t\t\t\t# Message: moved\t", "moved"),
         ("\t", "2000000\tMSG\t1\t# Message: a\tb\t1\t2\t3\t4\t5", "a\tb\t1\t2\t3\t4\t5"),
+        ("\t", "2000000\tMSG\t1\t# Message: go\t\t\t\tchecked", "go"),
         (",", "2000000,MSG,1,# Message: red, green", "red, green"),
         (",", '2000000,MSG,1,"# Message: red, green"', "red, green"),
     ],

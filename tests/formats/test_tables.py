@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from streamgaze.formats import text
 from streamgaze.formats.tables.header import MAX_COLUMNS
+from streamgaze.pipeline import Pipeline
 from tests.formats.reading import SCREEN, degrees, read, refusal
 
 HEADER = "t,x,y,pupil,target_x,target_y\n"
@@ -210,3 +211,18 @@ def test_fractions_are_judged_by_the_whole_table(write):
 def test_rows_that_the_tracker_calls_a_blink_are_lost(write):
     path = write(table("timestamp [ns],azimuth [deg],elevation [deg],blink id", "1,2,", "1,-9,1", "1,2,", step=5e6))
     assert np.isnan(read(path).data[:, 1]).tolist() == [False, True, False]
+
+
+def test_markers_and_targets_keep_their_trial_when_time_restarts(write):
+    rows = [
+        f"{i / 100},{5 * trial},0,{5 * trial + (i >= 50)},0,trial {trial}\n" for trial in range(3) for i in range(100)
+    ]
+    result = read(write("t,x,y,target_x,target_y,marker\n" + "".join(rows), "a.csv"))
+    order = [
+        getattr(event, "text", None) or round(event.x)
+        for event in Pipeline(result.config).run(result.chunks)
+        if event.type in ("marker", "fixation.start")
+    ]
+    assert order == ["trial 0", 0, "trial 1", 5, "trial 2", 10]
+    windows = [(window.target_x, round(window.x)) for window in result.events("gct.window") if not window.partial]
+    assert windows == [(0, 0), (1, 0), (5, 5), (6, 5), (10, 10), (11, 10)]

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -121,14 +122,19 @@ class Cells:
             raise bad_line(self._table.path, block.first_line + data.count(b"\n"), "it is a row of totals; delete it")
 
     def _messages(self, frame: pl.DataFrame, block: Block, separator: str) -> dict[int, str]:
-        """By row: all of it but its time, kind and trial, since the text may hold separators or have been moved."""
+        """By row: what follows its time, kind and trial. The text may hold separators, or be in any column."""
         rows = frame["kind"].str.to_lowercase().is_in(self._message_kinds).arg_true().to_list()
         lines = block.data.split(b"\n") if rows else []
-        others = {self._numbers["t"], self._texts["kind"], self._texts.get("trial")}
+        taken = {self._numbers["t"], self._texts["kind"], self._texts.get("trial", -1)}
         messages = {}
         for row in rows:
-            fields = (field for at, field in enumerate(lines[row].decode().split(separator)) if at not in others)
-            messages[row] = self._table.separator.join(filter(str.strip, fields)).strip()
+            fields = ["" if at in taken else field for at, field in enumerate(lines[row].decode().split(separator))]
+            words = fields[max(taken) + 1 :]
+            if len(fields) == len(self._table.names):
+                # A spreadsheet has filled the row out, and what stands apart is some other column's.
+                runs = groupby([*words, "", *fields], lambda field: bool(field.strip()))
+                words = next((list(run) for filled, run in runs if filled), [])
+            messages[row] = self._table.separator.join(words).strip(f"{self._table.separator} \t")
         return messages
 
     def _uneven(self, block: Block, separator: str, messages: Mapping[int, str]) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,8 @@ _TEXTS |= {eye + "valid" for eye in EYES}
 _TRUE = ("1", "true", "valid", "yes")
 _FALSE = ("0", "false", "no", "nan", "na", "n/a")
 _MAX_S = 1e12
+_RESTART_S = 0.1
+_ROWS_TO_NOTICE = 3  # until clean-up has taken a restart for one, what follows would count as late
 
 
 class Part(NamedTuple):
@@ -47,9 +50,7 @@ class Rows:
         self._noted: set[str] = set()
 
     def __iter__(self) -> Iterator[Part]:
-        for frame in self._cells:
-            self._check_recording(frame)
-            t = self._times(frame)
+        for frame, t in self._stretches():
             sample = np.ones(len(frame), bool)
             if "kind" in self._roles:
                 sample = _among(frame["kind"], self._layout.sample_kinds)
@@ -75,6 +76,17 @@ class Rows:
                 elif role == "repeated":
                     columns[role] = _among(frame[role], _TRUE).astype(float)
             yield Part(columns, markers)
+
+    def _stretches(self) -> Iterator[tuple[pl.DataFrame, Floats]]:
+        """Rows and their times, cut where time restarts: a later trial's markers must not come with an earlier one."""
+        for frame in self._cells:
+            self._check_recording(frame)
+            t = self._times(frame)
+            timed = np.flatnonzero(~np.isnan(t))
+            restarts = timed[1:][np.diff(t[timed]) < -_RESTART_S]
+            edges = np.unique(np.r_[0, restarts, restarts + _ROWS_TO_NOTICE, len(t)].clip(0, len(t)))
+            for start, stop in pairwise(edges.tolist()):
+                yield frame[start:stop], t[start:stop]
 
     def _times(self, frame: pl.DataFrame) -> Floats:
         form = self._settings.time_format

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from streamgaze.config import Config, Settings, make_config
 from streamgaze.formats import open_file
+from streamgaze.formats.companions import without_companions
 from streamgaze.source import Recording
 
 
@@ -15,13 +16,13 @@ def full_config(defaults: Settings, settings: Settings) -> Config:
         from streamgaze.calibration import calibration_settings
 
         corrected = calibration_settings(Path(calibration))
-    # The user's units were for the source, which has turned them into degrees.
-    return make_config(defaults, corrected, settings, {"geometry": {"units": None}})
+    # The user's units were for the source, which has turned them into degrees; the file has been read.
+    return make_config(defaults, corrected, settings, {"geometry": {"units": None}, "source": {"calibration": None}})
 
 
 def find_runs(paths: Iterable[Path]) -> list[list[Path]]:
     """Each run's files: one, or the rotated files of a recording in order."""
-    paths = list(paths)
+    paths = without_companions(paths)
     if len(paths) < 2:
         return [[path] for path in paths]
     from streamgaze.recording import join_runs

@@ -3,15 +3,17 @@
 import heapq
 import math
 import struct
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamgaze.arguments import UNIT_STAMPS, as_columns, in_seconds
 from streamgaze.attention.watch import WatchStage
-from streamgaze.cleanup import CLOCK_STEP, INPUT_DUE, Cleanup
+from streamgaze.cleanup import CLOCK_STEP, FAR_AHEAD, INPUT_DUE, Cleanup
+from streamgaze.cleanup.stamps import FAR_S
 from streamgaze.compiled import Floats
 from streamgaze.config import STAGES, Config, Settings, make_config
 from streamgaze.detect import make_detector
@@ -48,6 +50,10 @@ class Pipeline:
     ) -> None:
         """`stages` are your own, which run after those that the settings name."""
         self.config = config = make_config(config)
+        if config.source.calibration:
+            raise StreamgazeError(
+                "a Pipeline reads no calibration file; give it streamgaze.offline.full_config({}, settings)"
+            )
         self.listener: Listener | None = None
         self.samples_seen = 0
         self._ring = Ring()
@@ -58,6 +64,8 @@ class Pipeline:
         self._cursors = [0] * len(self.stages)
         self._detected = 0
         self._target_moved = False
+        self._doubtful: Floats | None = None
+        self._first_stamps: list[float] = []
         self._inputs: list[tuple[float, int, Input]] = []
         self._submitted = self._late_inputs = self._clock_steps = 0
         self._one = np.full((1, ONE_EYE), np.nan)
@@ -67,13 +75,16 @@ class Pipeline:
 
     def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike | None = None) -> list[Event]:
         """Take one sample or arrays of them, in the geometry's units. Returns what they decide, by `t_decided`."""
-        if self._projection:
-            x, y = self._projection.to_degrees(x, y)
-        if isinstance(t, _NUMBER) and isinstance(x, _NUMBER) and isinstance(y, _NUMBER) and math.isfinite(t):  # noqa: SIM102
-            if pupil is None or isinstance(pupil, _NUMBER):
+        plain = self._projection is None and len(self._first_stamps) >= UNIT_STAMPS
+        if plain and isinstance(t, _NUMBER) and isinstance(x, _NUMBER) and isinstance(y, _NUMBER):  # noqa: SIM102
+            if math.isfinite(t) and (pupil is None or isinstance(pupil, _NUMBER)):
                 _pack_sample(self._one, 0, t, x, y, math.nan if pupil is None else pupil)
                 return self._feed(self._one)
-        columns = _as_columns(t, x, y, pupil)
+        columns = as_columns(t, x, y, pupil)
+        if len(self._first_stamps) < UNIT_STAMPS:
+            self._first_stamps = in_seconds(self._first_stamps + columns[0][:UNIT_STAMPS].tolist())
+        if self._projection:
+            columns[1:3] = self._projection.to_degrees(*columns[1:3])
         events: list[Event] = []
         if pupil is None:
             self._many[: len(columns[0]), 3] = math.nan
@@ -106,10 +117,11 @@ class Pipeline:
 
     def set_target(self, t: float, x: float | None, y: float | None) -> None:
         """From time `t` on, the target is at (x, y) degrees. None or NaN is no target."""
-        if x is None or y is None or not (math.isfinite(x) and math.isfinite(y)):
-            self.submit(Target(float(t)))
-        else:
-            self.submit(Target(float(t), float(x), float(y)))
+        point = as_columns(t, math.nan if x is None else x, math.nan if y is None else y, None)
+        for when, at_x, at_y in zip(*(column.tolist() for column in point), strict=True):
+            if max(abs(at_x), abs(at_y)) > 360:
+                raise StreamgazeError(f"a target at ({at_x:g}, {at_y:g}) is not in degrees; convert it first")
+            self.submit(Target(when) if math.isnan(at_x + at_y) else Target(when, at_x, at_y))
 
     def mark(self, t: float, text: str) -> None:
         self.submit(Marker(float(t), str(text)))
@@ -120,6 +132,7 @@ class Pipeline:
             raise StreamgazeError(f"an input's time is {item.t}; give it in seconds on the samples' clock")
         events: list[Event] = []
         if isinstance(item, Tick):
+            self._settle(events)
             self._cleanup.tick(item.t)
             self._drain(events)
             return events
@@ -138,6 +151,7 @@ class Pipeline:
     def flush(self) -> list[Event]:
         """Close what is open; a cut-off event has `truncated` set. Inputs that no sample reached apply last."""
         events: list[Event] = []
+        self._settle(events)
         self._close(events, stepped=False)
         return events
 
@@ -165,22 +179,40 @@ class Pipeline:
 
     def _feed(self, data: Floats) -> list[Event]:
         events: list[Event] = []
-        cleanup, inputs, listener = self._cleanup, self._inputs, self.listener
+        self._take(events, data, self.listener, -math.inf)
+        self.samples_seen += len(data)
+        return events
+
+    def _take(self, events: list[Event], data: Floats, listener: Listener | None, decided_at: float) -> None:
+        cleanup, inputs = self._cleanup, self._inputs
         start, count = 0, len(data)
         while start < count:
+            if self._doubtful is not None:
+                self._settle(events, float(data[start, 0]))
             stop, reason = cleanup.step(data, start, inputs[0][0] if inputs else math.inf, listener is not None)
             if listener and stop > start:
                 listener.gaze(cleanup.gaze[: stop - start].tolist())
             self._drain(events)
             if reason == INPUT_DUE:
                 stamp = float(data[stop, 0])
-                self._apply_inputs(events, stamp + TIME_SLACK, stamp)
+                self._apply_inputs(events, stamp + TIME_SLACK, max(stamp, decided_at))
             elif reason == CLOCK_STEP:
                 self._clock_steps += 1
                 self._close(events, stepped=True)
+            elif reason == FAR_AHEAD:
+                self._doubtful = data[stop - 1 : stop].copy()
             start = stop
-        self.samples_seen += count
-        return events
+
+    def _settle(self, events: list[Event], next_stamp: float = math.nan) -> None:
+        """Take the sample whose stamp lay far ahead: as a stray, if the next stamp is back on the old clock."""
+        sample, self._doubtful = self._doubtful, None
+        if sample is not None:
+            if next_stamp < sample[0, 0] - FAR_S:
+                sample[0, 0] = self._cleanup.last_stamp
+            decided_at = next_stamp if math.isfinite(next_stamp) else float(sample[0, 0])
+            self._cleanup.vouch(decided_at)
+            self._take(events, sample, None, decided_at)
+            self._cleanup.vouch(-math.inf)
 
     def _drain(self, events: list[Event], wake: bool = False) -> None:
         """Run the detector and the stages that are due over the new rows."""
@@ -246,18 +278,3 @@ class Pipeline:
         if not stepped:
             self._apply_inputs(events, math.inf, t_decided)
         events += self._run_stages([], False, t_decided)
-
-
-def _as_columns(*columns: ArrayLike | None) -> Sequence[Floats]:
-    t, x, y, pupil = columns
-    try:
-        arrays = [np.asarray(column, np.float64).ravel() for column in ((t, x, y) if pupil is None else columns)]
-    except (TypeError, ValueError) as error:
-        raise StreamgazeError(f"samples must be numbers or arrays of numbers ({error})") from error
-    if len(set(map(len, arrays))) > 1:
-        raise StreamgazeError(f"t, x, y and pupil have the lengths {[len(a) for a in arrays]}; make them equal")
-    if not np.isfinite(arrays[0]).all():
-        raise StreamgazeError(
-            "a sample's time is not a finite number; a lost sample keeps its time, with NaN in x and y"
-        )
-    return arrays

@@ -6,14 +6,15 @@ import numpy as np
 
 from streamgaze.cleanup import eyes, rate, stamps
 from streamgaze.cleanup.eyes import locate
-from streamgaze.cleanup.stamps import admit, clock_stepped, release, write_lost
+from streamgaze.cleanup.stamps import admit, clock_stepped, far_ahead, release, write_lost
 from streamgaze.compiled import Floats, Record, inner_kernel, lean_kernel, record
 from streamgaze.config import Config
 from streamgaze.ring import BATCH, MASK, MAX_HELD, PUPIL, TIME_SLACK, WIDTH, Ring, X, Y
 from streamgaze.samples import TIME
 
 # Why a step ended before the samples did, if not for lack of room.
-INPUT_DUE, CLOCK_STEP = 1, 2
+# After FAR_AHEAD, the last sample taken has no row yet: it is to be given again, with `vouch`.
+INPUT_DUE, CLOCK_STEP, FAR_AHEAD = 1, 2, 3
 
 _NO_GAZE = np.empty((0, 6))
 _STALE_DEG = 1e-4  # a repeated pose differs only by rounding once it has been through the head's frame
@@ -39,7 +40,8 @@ def _clean(
         if timed and s.started and clock_stepped(s, stamp):
             reason = CLOCK_STEP
             break
-        if timed and stamp >= until - TIME_SLACK:
+        doubtful = timed and s.started and far_ahead(s, stamp)
+        if timed and not doubtful and stamp >= until - TIME_SLACK:
             reason = INPUT_DUE
             break
         locate(s, data, i, weights, row)
@@ -47,6 +49,9 @@ def _clean(
             out = gaze[i - start]
             out[0], out[1], out[2], out[3], out[4], out[5] = stamp, row[X], row[Y], row[PUPIL], s.head_x, s.head_y
         i += 1
+        if doubtful:
+            reason = FAR_AHEAD
+            break
         if not timed:
             s.unstamped += 1
         elif s.drop_stale and _is_stale(s, row, stamp):
@@ -64,7 +69,7 @@ def _interrupt(state: Record, ring: Floats, held: Floats, keep: int, now: float,
     count = s.held - keep
     if count:
         end = s.last_t + count * s.period
-        release(s, ring, held, count, s.period, now if now > end else max(end, s.high_stamp))
+        release(s, ring, held, count, s.period, now if now > end else s.high_stamp)
     if silent and s.started and now > s.last_t:
         # The row's own time barely moves, because samples that were only delayed may still come.
         write_lost(s, ring, s.last_t + 0.01 * s.period, now, 1.0)
@@ -81,6 +86,7 @@ class Cleanup:
         s = self._s = self._state[0]
         for name in ("target_x", "target_y", "head_x", "head_y", "chart_x", "fresh_x"):
             s[name] = math.nan
+        s["vouched_at"] = -math.inf
         s["period"] = 0.001  # until there is an interval
         s["min_confidence"], s["drop_stale"] = config.cleanup.min_confidence, config.cleanup.stale_repeats
         s["use_left"], s["use_right"] = config.source.eye != "right", config.source.eye != "left"
@@ -99,6 +105,10 @@ class Cleanup:
             self._state, data, start, until, ring.data, self._held, self._work, self.gaze if keep_gaze else _NO_GAZE
         )
         return stop, reason
+
+    def vouch(self, stamp: float) -> None:
+        """Until this is set back to -inf, a stamp far ahead is believed, and rows are decided at `stamp`."""
+        self._s["vouched_at"] = stamp
 
     def tick(self, t: float) -> None:
         self._interrupt(0, t, True)

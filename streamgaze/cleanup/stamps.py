@@ -10,7 +10,7 @@ from streamgaze.cleanup.rate import BURST_S, note_interval
 from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.ring import ABSENT, DECIDED, EYES, MASK, MAX_HELD, PERIOD, TARGET_X, TARGET_Y, WIDTH, T
 
-FLOATS = "last_t high_stamp decided target_x target_y"
+FLOATS = "last_t high_stamp decided vouched_at target_x target_y"
 INTS = "head held behind started respaced"
 
 _CLUMP = 0.2  # of a period
@@ -18,12 +18,14 @@ _HOLD_S = 0.05  # stamps that advance this far release what is held
 _GAP_PERIODS, _GAP_S = 2.5, 0.02
 _FIRST_GAP_S = 0.25
 _BACK_PERIODS, _BACK_S = 3.0, 0.02
+FAR_S, _FAR_PERIODS = 1.0, 20.0  # a stamp this far ahead is a long gap or a stray, and only the next can tell
 _BACK_SAMPLES = 2  # one more stamp that is far behind is a step of the clock, not a stray
 
 
 @inline_kernel
 def _commit(s: Record, row: Floats, t: float, decided: float) -> None:
     """The ring's next row is complete."""
+    decided = max(decided, s.vouched_at)
     row[T], row[DECIDED], row[PERIOD] = t, decided, s.period
     s.head += 1
     s.last_t, s.decided = t, decided
@@ -62,6 +64,14 @@ def release(s: Record, ring: Floats, held: Floats, count: int, spacing: float, d
 @inline_kernel
 def _far_behind(s: Record, stamp: float) -> bool:
     return bool(stamp < s.high_stamp - max(_BACK_PERIODS * s.period, _BACK_S))
+
+
+@inline_kernel
+def far_ahead(s: Record, stamp: float) -> bool:
+    step = stamp - s.high_stamp
+    return bool(
+        step > FAR_S and s.intervals + s.latched and step > _FAR_PERIODS * s.period and s.vouched_at < stamp - FAR_S
+    )
 
 
 @inline_kernel

@@ -56,7 +56,11 @@ def guarded(command: Callable[[], object]) -> None:
         # The reader has gone, as `head` does. Without this, the flush at exit fails again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (StreamgazeError, OSError) as error:
-        print(f"streamgaze: {' '.join(str(error).splitlines())}", file=sys.stderr)
+        path = getattr(error, "filename", None)
+        message = (
+            f"{path}: {getattr(error, 'strerror', '')}; check the path and its permissions" if path else str(error)
+        )
+        print(f"streamgaze: {' '.join(message.splitlines())}", file=sys.stderr)
         sys.exit(EXIT_ERROR)
 
 

@@ -43,7 +43,11 @@ def _move(s: Record, ring: Floats, queues: Ints, out: Floats, i: int, speed: flo
     if not s.moving:
         rest(s, ring, queues, out, s.middle - 1)
         # A row that was already judged still cannot join the saccade.
-        first, origin = ring[max(s.middle, s.rested) & MASK], ring[s.tail & MASK]
+        begin = max(s.middle, s.rested)
+        # A drop-out just before it may have hidden most of the flight.
+        while s.fix_id and begin > s.fix_next and ring[(begin - 1) & MASK, X] != ring[(begin - 1) & MASK, X]:
+            begin -= 1
+        first, origin = ring[begin & MASK], ring[s.tail & MASK]
         s.moving, s.sac_t, s.from_x, s.from_y, s.peak = 1, first[T], origin[X], origin[Y], 0.0
         if not s.gap_id:
             s.sac_id = start(s, out, SACCADE, s.sac_t, s.from_x, s.from_y)

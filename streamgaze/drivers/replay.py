@@ -20,7 +20,7 @@ def until(chunks: Iterable[Chunk], duration_s: float) -> Iterator[Chunk]:
     end = math.inf
     for chunk in chunks:
         if chunk.samples:
-            end = min(end, chunk.samples.t[0] + duration_s - 1e-9) if end == math.inf else end
+            end = chunk.samples.t[0] + duration_s - 1e-9 if end == math.inf else end
             late = np.flatnonzero(chunk.samples.t >= end)
             if len(late):
                 yield Chunk(chunk.samples[: late[0]], [item for item in chunk.inputs if item.t < end])
@@ -56,7 +56,9 @@ class Replay(Source):
                 t = chunk.samples.t
                 if math.isnan(self._first_stamp):
                     self._first_stamp = self._last_stamp = float(t[0])
-                # A clock that steps back costs no waiting.
+                # Neither a stray stamp nor a clock that steps back costs any waiting.
+                before, after = np.r_[self._last_stamp, t[:-1]], np.r_[t[1:], t[-1]]
+                t = np.clip(t, np.fmin(before, after), np.fmax(before, after))
                 steps = np.fmax(np.diff(t, prepend=self._last_stamp), 0)
                 self._due = np.cumsum(steps) + (self._due[-1] if len(self._due) else 0.0)
                 self._data, self._next, self._last_stamp = chunk.samples.data, 0, float(t[-1])

@@ -1,11 +1,15 @@
 """The inputs that the pipeline itself acts on."""
 
 from functools import cache
+from typing import Annotated
 
 import msgspec
 
 from streamgaze.config.base import Finite
+from streamgaze.errors import StreamgazeError
 from streamgaze.loading import tagged
+
+_Degrees = Annotated[float, msgspec.Meta(ge=-360, le=360)]
 
 
 class Input(msgspec.Struct, tag_field="type", forbid_unknown_fields=True):
@@ -15,8 +19,12 @@ class Input(msgspec.Struct, tag_field="type", forbid_unknown_fields=True):
 class Target(Input, tag="target"):
     """Where the participant should look, in degrees; None is no target."""
 
-    x: Finite | None = None
-    y: Finite | None = None
+    x: _Degrees | None = None
+    y: _Degrees | None = None
+
+    def __post_init__(self) -> None:
+        if (self.x is None) != (self.y is None):
+            raise StreamgazeError("a target needs both x and y; give neither to remove it")
 
 
 class Marker(Input, tag="marker"):
@@ -26,8 +34,8 @@ class Marker(Input, tag="marker"):
 class Drift(Input, tag="drift"):
     """Shift all later gaze by this much more."""
 
-    dx: Finite
-    dy: Finite
+    dx: _Degrees
+    dy: _Degrees
 
 
 class Pause(Input, tag="pause"):

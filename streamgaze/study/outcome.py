@@ -122,3 +122,5 @@ class _Tally:
             known = [(name, share) for name, share in self._window.shares.items() if share is not None]
             shares = ", ".join(f"{share:.1%} {name.replace('_', ' ')}" for name, share in known)
             yield f"{self._window.n_windows:,} GCT windows: {shares}"
+        elif self._window:
+            yield "no whole GCT window: the recording or its targets are too brief; lower gct.window_s"

@@ -34,12 +34,15 @@ def anchor(t, x, y, dispersion, min_duration):
     return fixations
 
 
-def speeds(t, x, y, window):
+def speeds(t, x, y, window, period):
     """For each sample from the second: the speed between the window's halves, and the index that it belongs to."""
     for i in range(1, len(t)):
-        middle = min(i, np.searchsorted(t, t[i] - window / 2 + SLACK))
+        middle = min(i, np.searchsorted(t, t[i] - window / 2 + period / 4))
         if middle:
-            old, new = slice(min(middle - 1, np.searchsorted(t, t[i] - window + SLACK)), middle), slice(middle, i + 1)
+            old, new = (
+                slice(min(middle - 1, np.searchsorted(t, t[i] - window + period / 4)), middle),
+                slice(middle, i + 1),
+            )
             step = np.hypot(x[new].mean() - x[old].mean(), y[new].mean() - y[old].mean())
             yield middle, step / (t[new].mean() - t[old].mean())
 
@@ -47,7 +50,7 @@ def speeds(t, x, y, window):
 def ivt_saccades(t, x, y, threshold, window, min_duration, period):
     """Runs of fast samples that last long enough, for gaze whose runs are well apart."""
     fast = np.zeros(len(t), int)
-    for middle, speed in speeds(t, x, y, window):
+    for middle, speed in speeds(t, x, y, window, period):
         fast[middle] = speed > threshold
     edges = np.diff(np.r_[0, fast, 0])
     runs = zip(np.flatnonzero(edges == 1), np.flatnonzero(edges == -1) - 1, strict=True)

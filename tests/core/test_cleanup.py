@@ -51,8 +51,8 @@ def test_bursts_are_spread_and_are_no_gaps():
     assert [e.type for e in events] == ["fixation.start", "fixation.end"]
 
 
-@pytest.mark.parametrize("stray", [0.298, -50.0])
-def test_one_backward_stamp_loses_nothing(stray):
+@pytest.mark.parametrize("stray", [0.298, -50.0, 300.0])
+def test_one_stray_stamp_loses_nothing(stray):
     t = np.arange(600) / 1000
     rows, events, _ = cleaned(still(np.where(np.arange(600) == 300, stray, t)))
     np.testing.assert_allclose(rows[:, T], t)

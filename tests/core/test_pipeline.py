@@ -64,7 +64,12 @@ def test_pixels_need_a_geometry_and_then_become_degrees():
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(([0, 1], [0], [0]), "lengths"), ((np.nan, 0.0, 0.0), "not a finite"), ((0, "left", 0), "must be numbers")],
+    [
+        (([0, 1], [0], [0]), "lengths"),
+        ((np.nan, 0.0, 0.0), "not a finite"),
+        ((0, "left", 0), "must be numbers"),
+        ((np.arange(99) // 2, *np.zeros((2, 99))), "cannot be seconds"),
+    ],
 )
 def test_bad_samples_are_refused(arguments, message):
     with pytest.raises(sg.StreamgazeError, match=message):

@@ -32,10 +32,12 @@ def pipeline(stage):
 
 @pytest.fixture(scope="module")
 def gaze():
-    """With blinks, absent rows, a long loss, repeated stamps and a clock step."""
+    """With blinks, absent rows, a long loss, a long gap, repeated and stray stamps and a clock step."""
     t, x, y, pupil = (column.copy() for column in columns(simulated(12, rate_hz=250, blinks_per_min=30)))
     x[1500:1700] = np.nan
     t[801:900:2] = t[800:899:2]
+    t[1900:] += 2
+    t[1100] += 50
     t[2500:] -= 7
     kept = np.r_[:600, 640 : len(t)]
     return t[kept], x[kept], y[kept], pupil[kept]

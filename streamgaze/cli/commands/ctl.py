@@ -8,7 +8,6 @@ import typer
 from typer.core import TyperGroup
 
 from streamgaze.cli.options import DEFAULT_ADDRESS, Keys, parse_value
-from streamgaze.errors import StreamgazeError
 
 
 class _OptionsAnywhere(TyperGroup):
@@ -89,8 +88,6 @@ def trial_end(context: typer.Context) -> None:
 @ctl.command(context_settings=_NEGATIVE)
 def target(context: typer.Context, x: Degrees = None, y: Degrees = None) -> None:
     """Say where the target is; with no position, that there is none."""
-    if (x is None) != (y is None):
-        raise StreamgazeError("a target needs both x and y; give neither to remove it")
     _send(context, "target", x=x, y=y)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from streamgaze.cli.options import DEFAULT_ADDRESS, Duration, Keys
+from streamgaze.errors import StreamgazeError
 
 if TYPE_CHECKING:
     from streamgaze.events import Event
@@ -57,6 +58,8 @@ def listen(
             if not (connection.run_id or hinted) and time.monotonic() > started + _HINT_AFTER_S:
                 print(f"streamgaze: nothing from {address} yet; waiting for `streamgaze run` there", file=sys.stderr)
                 hinted = True
+        if not connection.run_id:
+            raise StreamgazeError(f"no daemon was heard at {address}; start `streamgaze run`, or check the address")
 
 
 def register(app: typer.Typer) -> None:

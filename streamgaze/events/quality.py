@@ -16,7 +16,7 @@ class EyeQuality(msgspec.Struct, gc=False):
 
 
 class Quality(Event, tag="quality"):
-    """Sent once a second. The spans from `t_start` to `t_end` join up, so each sample is counted once."""
+    """Sent once a second. The spans from `t_start` to `t_end` join up, but for pauses, so no sample counts twice."""
 
     t_start: float
     t_end: float

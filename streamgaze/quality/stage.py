@@ -24,7 +24,7 @@ from streamgaze.events.movements import (
     Start,
 )
 from streamgaze.events.quality import Quality
-from streamgaze.inputs import Drift, Input
+from streamgaze.inputs import Drift, Input, Pause
 from streamgaze.quality import tally
 from streamgaze.quality.alerts import Alerts
 from streamgaze.quality.measures import Accuracy, eye_quality
@@ -90,16 +90,21 @@ class QualityStage(Stage):
     def apply(self, item: Input, t_decided: float) -> list[Event]:
         if isinstance(item, Drift):
             self._accuracy.restart(t_decided)
-        return []
+        return self._break_off(t_decided) if isinstance(item, Pause) else []
 
     def flush(self, t_decided: float) -> list[Event]:
+        found = self._break_off(t_decided)
+        self._accuracy.restart(-math.inf)
+        return found
+
+    def _break_off(self, t_decided: float) -> list[Event]:
+        """Report on the rest. The time until the next row belongs to no span."""
         self._take_events(math.inf)
         count = self._end - self._first
         found: list[Event] = [self._measure(count, t_decided)] if count > 1 else []
         self._first = self._end = 0
         self._open, self._finished, self.due_s = {}, [], -math.inf
         self._still[:] = np.nan
-        self._accuracy.restart(-math.inf)
         return found
 
     def _make_room(self, count: int) -> None:

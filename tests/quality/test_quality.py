@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamgaze.inputs import Drift, Target, Tick
+from streamgaze.inputs import Drift, Pause, Target, Tick
 from streamgaze.pipeline import Pipeline
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk
@@ -72,6 +72,13 @@ def test_a_long_gap_is_loss_and_a_short_one_a_blink_whether_its_rows_are_empty_o
     assert sum(r.data_loss * (r.t_end - r.t_start - r.blink_s) for r in reports) == pytest.approx(2, abs=0.01)
     assert sum(r.blink_s for r in reports) == pytest.approx(0.3, abs=0.01)
     assert sum(r.rate_hz * (r.t_end - r.t_start) for r in reports) == pytest.approx(len(data) - absent * lost.sum())
+
+
+def test_a_pause_between_blocks_is_neither_loss_nor_a_low_rate():
+    data = steady(9)
+    reports = of_type(run(data[~between(data, 2.5, 6)], [Pause(6.0)]), "quality")
+    assert sum(report.t_end - report.t_start for report in reports) == pytest.approx(5.5)
+    assert all(report.data_loss == 0 and report.rate_hz == pytest.approx(RATE) for report in reports)
 
 
 def test_the_true_rate_stands_beside_the_declared_one():

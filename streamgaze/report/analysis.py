@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from streamgaze.attention.scanpath.matrix import SaccadeMatrix
 from streamgaze.attention.structure import StructureStage
+from streamgaze.attention.structure.held import FOLLOWS
 from streamgaze.attention.structure.showing import Showing
-from streamgaze.attention.structure.viewing import Viewing
-from streamgaze.compiled import Floats, Ints
+from streamgaze.attention.structure.viewing import Viewing, Workspace
+from streamgaze.compiled import Bools, Floats, Ints
 from streamgaze.config import Config, make_config
 from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import End, FixationEnd, SaccadeEnd
@@ -21,6 +22,10 @@ from streamgaze.inputs import Input
 from streamgaze.pipeline import Pipeline
 from streamgaze.report.stimuli import Stimulus
 from streamgaze.source import Chunk, Recording
+from streamgaze.sphere import from_plane
+
+POOLED = "all trials together"
+_POOLED_ROUNDS = 150  # updates, each with the work of one new fixation
 
 
 @dataclass
@@ -30,9 +35,15 @@ class View:
     event: StructureEvent
     fixations: Floats  # rows of x, y, start and end; for a headset, in the plane at `anchor`
     regions: Ints
+    follows: Bools  # whether each came straight after the one before
     anchor: tuple[float, float] | None
     stimulus: str | None = None  # as a marker named it
     picture: Stimulus | None = None
+    pooled: bool = False
+
+    def gaze(self, x: float, y: float) -> tuple[float, float]:
+        """A point of the fixations' plane as events give it."""
+        return from_plane(*self.anchor, x, y, 1) if self.anchor else (x, y)
 
 
 @dataclass
@@ -71,9 +82,7 @@ def analyse(recording: Recording, config: Config, extra: Sequence[Input] = ()) -
     run = Run(recording.name, config, [])
 
     def keep(event: StructureEvent, viewing: Viewing) -> None:
-        held = viewing.held
-        fixations, regions = held.table[:4, : held.count].T.copy(), held.indices[0, : held.count].copy()
-        run.views.append(View(event, fixations, regions * bool(event.regions), held.anchor if held.headset else None))
+        run.views.append(_view(event, viewing))
 
     matrix = SaccadeMatrix(config)
     pipeline = Pipeline(config, [lambda config: StructureStage(config, keep), lambda _: matrix])
@@ -97,6 +106,34 @@ def analyse(recording: Recording, config: Config, extra: Sequence[Input] = ()) -
     run.saccade_rows, run.notes = matrix.rows, list(recording.notes)
     _sort_out(run)
     return run
+
+
+def _view(event: StructureEvent, viewing: Viewing) -> View:
+    held = viewing.held
+    fixations, regions = held.table[:4, : held.count].T.copy(), held.indices[0, : held.count].copy()
+    follows = held.table[FOLLOWS, : held.count] != 0
+    return View(event, fixations, regions * bool(event.regions), follows, held.anchor if held.headset else None)
+
+
+def pooled(run: Run) -> View | None:
+    """All trials as one viewing, unless they are known to have shown different things."""
+    if len(run.views) < 2 or run.config.structure.per != "trial":
+        return None
+    if len({(view.stimulus, view.picture) for view in run.views}) > 1:
+        return None
+    viewing, last = Viewing(POOLED, run.config), run.views[-1]
+    for view in run.views:
+        viewing.outside += view.event.outside
+        for index, (x, y, start, end) in enumerate(view.fixations.tolist()):
+            viewing.held.add(*view.gaze(x, y), start, end, bool(view.follows[index]))
+    work = Workspace(run.config.structure.max_fixations, viewing.regions.id_limit)
+    for _ in range(_POOLED_ROUNDS):
+        event = StructureEvent(last.event.t, last.event.t_decided, POOLED, True, 0, 0, 0, last.event.mapped, None)
+        event.size_deg = last.event.size_deg
+        viewing.describe(event, work)
+    view = _view(event, viewing)
+    view.stimulus, view.picture, view.pooled = last.stimulus, last.picture, True
+    return view
 
 
 def _with_inputs(chunks: Iterable[Chunk], extra: Sequence[Input], run: Run) -> Iterator[Chunk]:

@@ -12,7 +12,7 @@ from streamgaze.config.structure import MAX_FIXATIONS
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Input
 from streamgaze.offline import find_runs, open_run
-from streamgaze.report.analysis import Run, analyse
+from streamgaze.report.analysis import Run, analyse, pooled
 from streamgaze.report.page import render
 from streamgaze.report.sheets import read_corners, read_utterances
 from streamgaze.report.stimuli import Stimulus, find_stimuli, named_in
@@ -67,13 +67,18 @@ def write_report(
 
     # Offline there is no need to forget old fixations.
     settings = merge({"structure": {"max_fixations": MAX_FIXATIONS}}, settings or {})
-    runs, notes, repeats = [], [], Counter(group[0].name for group in groups)
+    runs: list[Run] = []
+    notes: list[str] = []
+    repeats = Counter(group[0].name for group in groups)
     for group, inputs in zip(groups, extra, strict=True):
         recording, config = open_run(group, settings)
         recording.name = group[0].name if repeats[group[0].name] == 1 else group[0].as_posix()
-        run = analyse(recording, _sized(config, images, bool(corners)), inputs)
-        notes += _attach(run, images, inputs)
-        runs.append(run)
+        runs.append(analyse(recording, _sized(config, images, bool(corners)), inputs))
+    _match_pictures(runs, images)
+    for run, inputs in zip(runs, extra, strict=True):
+        notes += _warnings(run, images, inputs)
+        if together := pooled(run):
+            run.views.insert(0, together)
 
     all_tables: Tables = {}
     views = [[(run, view, view_tables(run, view)) for view in run.views] for run in runs]
@@ -110,11 +115,19 @@ def _sized(config: Config, images: Sequence[Stimulus], mapped: bool) -> Config:
     return make_config(config, {"structure": {"stimulus_deg": images[0].size_deg(config.geometry)}})
 
 
-def _attach(run: Run, images: Sequence[Stimulus], inputs: Sequence[Input]) -> list[str]:
-    """Give each view its picture. Returns what could not be done."""
+def _match_pictures(runs: Sequence[Run], images: Sequence[Stimulus]) -> None:
+    """By name; a single picture that nothing names goes under everything."""
+    views = [(run, view) for run in runs for view in run.views]
+    for run, view in views:
+        view.picture = named_in(images, view.stimulus, view.event.name, run.name)
+    if len(images) == 1 and not any(view.picture for _, view in views):
+        for _, view in views:
+            view.picture = images[0]
+
+
+def _warnings(run: Run, images: Sequence[Stimulus], inputs: Sequence[Input]) -> list[str]:
     notes = []
     for view in run.views if images else ():
-        view.picture = images[0] if len(images) == 1 else named_in(images, view.stimulus, view.event.name, run.name)
         if not view.picture:
             notes.append(
                 f"{run.name}: gaze is drawn without a picture where no picture's name is in the trial's or file's"

@@ -56,7 +56,7 @@ def main_sequence(run: Run) -> Chart | None:
     }
     low, high = pairs[:, 0].min(), pairs[:, 0].max()
     if len(pairs) >= 5 and high > 1.5 * low:
-        power, log_gain = np.polyfit(*np.log(pairs).T, 1)
+        power, log_gain = np.polyfit(np.log(pairs[:, 0]), np.log(pairs[:, 1]), 1)
         ends = np.clip((low, high), 0.1, 60)
         chart["lines"] = [" ".join(f"{x(a)},{y(math.exp(log_gain) * a**power)}" for a in ends)]
         chart["caption"] += f" Fit: speed = {math.exp(log_gain):.0f} \u00d7 amplitude^{power:.2f}."
@@ -95,12 +95,13 @@ def gct_histograms(run: Run) -> list[Chart]:
 
 
 def locked_curves(rows: Sequence[Row]) -> list[tuple[str, int, list[Chart]]]:
-    """For the phase onsets and the commonest kinds of marker: the name, the count and three curves."""
+    """For the phase onsets and the kinds of marker with most gaze around them: the name, the count and three curves."""
     groups: dict[str, list[Row]] = {}
     for row in rows:
         groups.setdefault(row["markers"], []).append(row)
     counts = {name: max(row["count"] for row in group) for name, group in groups.items()}
-    names = sorted(filter(counts.get, groups), key=lambda name: (name != "phase onsets", -counts[name]))[:_MAX_GROUPS]
+    filled = {name: sum(row["count"] for row in group) for name, group in groups.items()}
+    names = sorted(filter(counts.get, groups), key=lambda name: (name != "phase onsets", -filled[name]))[:_MAX_GROUPS]
     labelled = list(zip(LOCKED_MEASURES, _LOCKED_LABELS, strict=True))
     return [(name, counts[name], [_curve(groups[name], *pair) for pair in labelled]) for name in names]
 

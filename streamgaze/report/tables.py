@@ -17,7 +17,7 @@ from streamgaze.events.scanpath import Measures
 from streamgaze.events.structure import LockedEvent, Point
 from streamgaze.formats.export.cells import as_text
 from streamgaze.report.analysis import Run, View
-from streamgaze.sphere import from_plane, to_plane
+from streamgaze.sphere import to_plane
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
@@ -161,11 +161,13 @@ def view_tables(run: Run, view: View) -> Tables:
             for p in event.phases
         ],
         "fixations": [
-            dict(zip("xy", from_plane(*view.anchor, x, y, 1) if view.anchor else (x, y), strict=True))
+            dict(zip("xy", view.gaze(x, y), strict=True))
             | {"t_start": start, "duration_s": end - start, "region": number or None}
             for (x, y, start, end), number in fixations
         ],
     }
+    if view.pooled:  # each trial has listed its own
+        tables["fixations"] = tables["phases"] = []
     key = {FIRST_COLUMN: run.name, "viewing": event.name}
     return {name: [key | row for row in rows] for name, rows in tables.items()}
 

@@ -37,13 +37,13 @@ def test_the_saccade_matrix_ends_with_the_points_after_the_last_fixation():
 
 
 def test_a_fixation_is_shared_between_trials_by_its_stamps():
-    markers = [Marker(0.1, "trial a"), Marker(0.4, "trial b"), Marker(0.6, "trial end")]
-    before, a, b, after = finals(run(THREE, markers), "scanpath")
-    assert [event.trial for event in (before, a, b, after)] == [None, "a", "b", None]
+    markers = [Marker(0.1, "trial a"), Marker(0.4, "trial b"), Marker(0.66, "trial end")]
+    before, a, b = finals(run(THREE, markers), "scanpath")
+    assert [event.trial for event in (before, a, b)] == [None, "a", "b"]
     assert astuple(a.measures) == approx((2, 0.16, 0.26, 3, 3, 5, 5, 0.3))
-    # The last 20 ms of trial b are too little of a fixation to count, but the saccade to it counts.
-    assert astuple(b.measures) == approx((1, 0.14, 0.14, 3, 3, 12, 12, 0.2))
-    assert not b.truncated and after.overall.fixations == 3
+    # The 20 ms of fixation after trial b are too little to count, so there is no event for them.
+    assert astuple(b.measures) == approx((2, 0.14, 0.22, 3, 3, 12, 12, 0.26))
+    assert not b.truncated and b.overall.fixations == 3
 
 
 def test_no_saccade_spans_a_loss():

@@ -51,8 +51,8 @@ class Spans(Generic[_Span]):
                 yield span, max(event.t_start, span.start), min(event.t_end, span.end)
 
     def counts(self, event: End, t_start: float, t_end: float) -> bool:
-        """Whether a part of a fixation is one in its own right, and not a sliver that a marker cut off."""
-        return t_end - t_start >= min(self._min_part_s, event.duration) - TIME_SLACK
+        """Whether a part of a fixation counts: its first does, and what is carried over unless it is a sliver."""
+        return t_start == event.t_start or t_end - t_start >= self._min_part_s - TIME_SLACK
 
     def settled(self, event: Start | End | Cancel) -> list[_Span]:
         """Note an event, after its parts have been shared out. Returns the spans to which nothing more can come."""

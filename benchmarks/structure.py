@@ -17,8 +17,7 @@ from streamgaze.ring import WIDTH
 
 BLOCK_S = 120
 GOAL_US = 200
-# The thread's own CPU time, so that the tails are ours and not the scheduler's.
-clock = time.thread_time
+clock = time.perf_counter
 
 
 def pushes(pipeline: Pipeline, block: np.ndarray, start_s: float) -> tuple[np.ndarray, np.ndarray]:
@@ -83,9 +82,9 @@ def refit_rows(block: np.ndarray) -> list[Row]:
     for count in (30, 1000):
         refits = []
         for held in range(count - 9, count + 1):
-            before = time.process_time()
+            before = clock()
             KMeans(5, n_init=10, random_state=0).fit(points[:held])
-            refits.append(time.process_time() - before)
+            refits.append(clock() - before)
         ours, peer = np.median(costs[count - 10 : count]), np.median(refits)
         text = f"{ours * 1e6:.0f} us ({peer / ours:.0f}x)", f"scikit-learn {peer * 1e6:.0f} us"
         rows.append(Row(f"A new fixation among {count}", *text, "10x", peer / ours >= 10))
@@ -96,7 +95,7 @@ def main() -> None:
     chunks = until(random_saccades(make_config().sim).chunks, BLOCK_S)
     block = np.concatenate([chunk.samples.data for chunk in chunks if chunk.samples])[:, :3]
     method = (
-        "CPU time of `Pipeline.push` for one simulated 1000 Hz sample with I-VT and both stages, as p50 / p99 / p99.9 "
+        "Time of `Pipeline.push` for one simulated 1000 Hz sample with I-VT and both stages, as p50 / p99 / p99.9 "
         "over two minutes; the tenth hour follows nine hours of samples without a marker. A new fixation is the whole "
         "structure update (regions, envelopes, links, event) against refitting KMeans alone with ten starts."
     )

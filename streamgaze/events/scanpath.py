@@ -33,7 +33,7 @@ class Step(msgspec.Struct, gc=False):
     t_start: float
     t_end: float
     points: int
-    deg: float | None  # null if it leads into a loss, out of one, or to the end of the trial
+    deg: float | None  # null if it leads into a loss or a pause, out of a loss, or to the end of the trial
 
 
 class AreaMeasures(msgspec.Struct, gc=False):

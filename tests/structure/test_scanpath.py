@@ -12,7 +12,7 @@ from streamgaze.attention.scanpath.matrix import SaccadeMatrix
 from streamgaze.config import make_config
 from streamgaze.config.areas import Circle
 from streamgaze.events.scanpath import Measures
-from streamgaze.inputs import Marker
+from streamgaze.inputs import Marker, Pause
 from streamgaze.inputs.areas import SetAreas
 from tests.structure.script import SETTINGS, finals, gaze, on, run
 
@@ -49,6 +49,14 @@ def test_a_fixation_is_shared_between_trials_by_its_stamps():
 def test_no_saccade_spans_a_loss():
     (final,) = finals(run(gaze((0, 0, 20), (nan, nan, 200), (9, 0, 20), (9, 2, 20))), "scanpath")
     assert (final.measures.total_saccade_deg, final.measures.total_saccade_points) == (approx(2), 3)
+
+
+def test_no_saccade_or_transition_spans_a_pause():
+    t, x, y = gaze((0, 0, 20), (9, 0, 20), flight=0)
+    events = run((t + 5 * (t > 0.195), x, y), [Pause(0.2)], structure={"k": 2})
+    (final,) = finals(events, "scanpath")
+    assert (final.measures.fixations, final.measures.total_saccade_deg) == (2, 0)
+    assert [(link.a_to_b, link.b_to_a) for link in finals(events, "structure")[0].links] == [(0, 0)]
 
 
 def test_a_headset_saccade_takes_the_short_way_round():

@@ -14,7 +14,7 @@ from streamgaze.config import Config
 from streamgaze.events import Event
 from streamgaze.events.movements import Cancel, End, FixationEnd, LossEnd, PursuitEnd
 from streamgaze.events.scanpath import AreaMeasures, Fixation, ScanpathEvent
-from streamgaze.inputs import Input, Marker
+from streamgaze.inputs import Input, Marker, Pause
 from streamgaze.inputs.areas import SetAreas
 from streamgaze.ring import TIME_SLACK
 from streamgaze.sphere import distance
@@ -71,6 +71,9 @@ class ScanpathStage(Stage):
     def apply(self, item: Input, t_decided: float) -> list[Event]:
         if isinstance(item, SetAreas):
             self._layouts.append((item.t, Shapes(item.areas, self.config.geometry)))
+        elif isinstance(item, Pause):
+            for tally in (self._overall, *(trial.tally for trial in self._trials.held)):
+                tally.pause(item.t, self._history.count)
         elif isinstance(item, Marker):
             name, current = self.config.trials.started(item.text), self._trials.current
             if name is not None or (current.name is not None and self.config.trials.ends(item.text)):

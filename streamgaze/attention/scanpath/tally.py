@@ -17,6 +17,7 @@ class Tally:
         self.measures = Measures()
         self._headset = int(headset)
         self._left: tuple[float, int, Position] | None = None
+        self._paused: tuple[float, int] | None = None
 
     def add_fixation(self, duration_s: float) -> None:
         measures = self.measures
@@ -26,13 +27,19 @@ class Tally:
 
     def leave(self, t: float, points: int, position: Position) -> None:
         """A saccade begins after time `t`, by which there had been this many gaze points."""
-        self._left = t, points, position
+        self._left, self._paused = (t, points, position), None
+
+    def pause(self, t: float, points: int) -> None:
+        """The tracker was switched off, so the saccade under way goes no further."""
+        self._paused = self._paused or (t, points)
 
     def arrive(self, t: float, points: int, position: Position) -> Step | None:
         """The saccade that ends before time `t`, if one had begun."""
         if self._left is None:
             return None
         (t_left, points_left, origin), self._left = self._left, None
+        if self._paused and self._paused[0] <= t:
+            (t, points), position = self._paused, None
         if t <= t_left:
             return None
         deg = distance(*origin, *position, self._headset) if origin and position else None

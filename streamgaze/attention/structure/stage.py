@@ -19,7 +19,7 @@ from streamgaze.config.structure import named
 from streamgaze.events import Event
 from streamgaze.events.movements import FixationEnd, LossEnd, SaccadeEnd
 from streamgaze.events.structure import StructureEvent
-from streamgaze.inputs import Input, Marker
+from streamgaze.inputs import Input, Marker, Pause
 from streamgaze.inputs.structure import Corners, Phase
 from streamgaze.ring import WIDTH
 from streamgaze.stage import Stage
@@ -88,6 +88,8 @@ class StructureStage(Stage):
             self._set_phase(item.t, item.name)
             if item.name is not None:
                 found = self._lock.mark(item.t, item.name, True, t_decided)
+        elif isinstance(item, Pause):
+            self._spans.current.viewing.follows = False
         elif isinstance(item, Marker):
             found = self._read(item.t, item.text, t_decided)
         self.due_s = self._lock.due_s

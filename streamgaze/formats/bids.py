@@ -4,6 +4,7 @@ import io
 import math
 import statistics
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -22,7 +23,7 @@ from streamgaze.formats.tables.header import Match, first_lines
 from streamgaze.formats.tables.layouts import Layout
 from streamgaze.formats.tables.units import POSITION_WORDS, SECONDS, TIME_WORDS
 from streamgaze.formats.text import blocks, shown
-from streamgaze.inputs import Marker
+from streamgaze.inputs import Marker, Pause
 from streamgaze.source import Chunk, Recording
 
 MAX_SIDECAR_BYTES = 4 << 20
@@ -42,6 +43,7 @@ class _Physio(msgspec.Struct, rename="pascal"):
     sampling_frequency: Positive
     start_time: Finite = 0.0
     recorded_eye: str = ""
+    blinks_are_jumps: bool = False  # from `export`
     sample_coordinate_system: str = ""
     timestamp: _Column = msgspec.field(default_factory=_Column, name="timestamp")
     x: _Column = msgspec.field(default_factory=_Column, name="x_coordinate")
@@ -65,6 +67,7 @@ class _Eye(NamedTuple):
     period_s: float
     events: list[Marker]  # the task's
     messages: list[Marker]  # the tracker's
+    pauses: list[Pause]
 
 
 def open_bids(path: Path, config: Config) -> Recording:
@@ -83,7 +86,7 @@ def open_bids(path: Path, config: Config) -> Recording:
         sides = f"left eye from {paths[0].name} and right eye from {paths[1].name}"
     else:
         sides = f"{_physio(paths[0]).recorded_eye or 'unnamed'} eye"
-    recording.chunks = with_markers(recording.chunks, markers)
+    recording.chunks = with_markers(recording.chunks, [*markers, *eyes[0].pauses])
     recording.notes.insert(1, f"{sides}; markers: {len(markers)}")
     return recording
 
@@ -147,16 +150,17 @@ def _open_eye(path: Path, config: Config) -> _Eye:
             (name for name, size in SECONDS.items() if 0.1 < step * size * physio.sampling_frequency < 10), None
         )
     geometry = _geometry(path, physio, _sidecar(path, entities, "events.json", _Events).stimulus_presentation, config)
-    layout = Layout(
-        "BIDS eye tracking", {}, table=TableSettings(lost_code=config.table.lost_code), settings={"geometry": geometry}
-    )
+    settings = {"geometry": geometry, "cleanup": {"jump_blinks": physio.blinks_are_jumps}}
+    layout = Layout("BIDS eye tracking", {}, table=TableSettings(lost_code=config.table.lost_code), settings=settings)
     recording = read_table([Match(table, layout, columns, TableSettings(time_unit=unit))], config)
 
     unit_s = SECONDS[unit or "s"]
     events = list(_task_events(path, entities, stamps[0] * unit_s - physio.start_time))
-    messages = list(_messages(path, entities, physio, stamps[0] * unit_s, unit_s))
+    said = partial(_tracker_texts, path, entities, physio, stamps[0] * unit_s, unit_s)
+    messages = [Marker(t, text) for t, text in said("message")]
+    pauses = [Pause(t) for t, kind in said("trial_type") if kind == "pause"]
     # Repeated stamps lengthen the step, and a declared rate may be too low.
-    return _Eye(recording, min(step * unit_s, 1 / physio.sampling_frequency), events, messages)
+    return _Eye(recording, min(step * unit_s, 1 / physio.sampling_frequency), events, messages, pauses)
 
 
 def _beside(path: Path, entities: list[str], *suffixes: str) -> list[Path]:
@@ -225,10 +229,12 @@ def _task_events(path: Path, entities: list[str], zero_s: float) -> Iterator[Mar
             yield Marker(zero_s + onset, text)
 
 
-def _messages(path: Path, entities: list[str], physio: _Physio, first_s: float, unit_s: float) -> Iterator[Marker]:
-    """The tracker's messages. Its own fixations and saccades, which are in the same file, are left out."""
+def _tracker_texts(
+    path: Path, entities: list[str], physio: _Physio, first_s: float, unit_s: float, column: str
+) -> Iterator[tuple[float, str]]:
+    """A column of the tracker's own events, with their times."""
     for file in _beside(path, entities, "physioevents.tsv.gz", "physioevents.tsv")[-1:]:
         events = _sidecar(path, entities, "physioevents.json", _Events)
         by_row = events.onset_source == "n/a"
-        for onset, text in timed_texts(Table(file, "\t", tuple(events.columns), 1), "onset", "message"):
-            yield Marker(first_s + onset / physio.sampling_frequency if by_row else onset * unit_s, text)
+        for onset, text in timed_texts(Table(file, "\t", tuple(events.columns), 1), "onset", column):
+            yield first_s + onset / physio.sampling_frequency if by_row else onset * unit_s, text

@@ -17,7 +17,7 @@ from streamgaze.compiled import Floats
 from streamgaze.config import Config, make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
-from streamgaze.formats.export.cells import BLOCK_ROWS, event_rows
+from streamgaze.formats.export.cells import BLOCK_ROWS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.geometry import projection
 from streamgaze.pipeline import Pipeline
@@ -30,7 +30,7 @@ _SAMPLE_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate", "pupil_size")
 _EVENT_COLUMNS = {"onset": "t_start", "duration": "duration", "trial_type": "type", "message": "text"}
 _EVENT_SCHEMA = pl.Schema({"t_start": float, "duration": float, "type": str, "text": str})
 _DESCRIBED = {
-    "trial_type": {"Description": "An eye movement that streamgaze detected, or a marker from the experiment."},
+    "trial_type": {"Description": "An eye movement that streamgaze detected, a marker, or the end of a pause."},
     "message": {"Description": "The marker's text."},
 }
 _README = (
@@ -136,6 +136,7 @@ def _sidecar(eye: _Eye, config: Config, task: str, start_s: float, posed: bool) 
         "RecordedEye": "cyclopean" if eye.side == "both" else eye.side,
         "SampleCoordinateSystem": system,
         **({"SampleCoordinateSystemDescription": f"Degrees of visual angle {axes}."} if system == "custom" else {}),
+        **({"BlinksAreJumps": True} if config.cleanup.jump_blinks else {}),
         "timestamp": {"Description": "The sample's time on the recording's clock; gaps have no rows.", "Units": "s"},
         "x_coordinate": {"Description": f"Horizontal gaze, measured {axes}.", "Units": units},
         "y_coordinate": {"Description": f"Vertical gaze, measured {axes}.", "Units": units},
@@ -179,7 +180,7 @@ def export_bids(recording: Recording, config: Config, root: Path, entities: Enti
                     used.append(eye)
                     eye.file = create_zipped(named(eye, "physio.tsv.gz"))
                 own = chunk if side in sides else Chunk(inputs=chunk.inputs)
-                eye.events += event_rows(eye.pipeline.push_chunk(own))
+                eye.events += pause_rows(chunk.inputs) + event_rows(eye.pipeline.push_chunk(own))
         if not used:
             raise StreamgazeError(f"{recording.name} has no gaze to export; is it the right file?")
         for eye in used:

@@ -7,8 +7,11 @@ from typing import Any
 from streamgaze.events import Event
 from streamgaze.events.movements import End
 from streamgaze.events.session import MarkerEvent
+from streamgaze.inputs import Input, Pause
 
 BLOCK_ROWS = 65_536  # samples written at a time
+# Settings of clean-up without which a tracker's samples are misread. If on, each is a column of a table of samples.
+QUIRKS = ("stale_repeats", "jump_blinks")
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 
@@ -17,6 +20,11 @@ def as_text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from running a cell as a formula."""
     text = text.encode(errors="replace").decode()
     return f"'{text}" if _FORMULA.match(text) else text
+
+
+def pause_rows(inputs: Iterable[Input]) -> list[dict[str, Any]]:
+    """A row for the end of each pause, without which its absent samples would pass for a loss."""
+    return [{"type": "pause", "t_start": item.t, "duration": 0.0} for item in inputs if isinstance(item, Pause)]
 
 
 def event_rows(events: Iterable[Event]) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from streamgaze.config import Config, make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.events.session import TargetEvent
-from streamgaze.formats.export.cells import BLOCK_ROWS, event_rows
+from streamgaze.formats.export.cells import BLOCK_ROWS, QUIRKS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.pipeline import Pipeline
 from streamgaze.samples import COLUMNS, ONE_EYE
@@ -27,8 +27,9 @@ _EVENTS = pl.Schema({"type": str} | dict.fromkeys(_NUMBERS, float) | {"truncated
 class _SampleTable:
     """Listens to the pipeline, which publishes one gaze for each sample. The samples' own columns go beside it."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
+    def __init__(self, file: BinaryIO, quirks: list[str]) -> None:
+        self._file, self._quirks = file, [pl.lit(1).alias(name) for name in quirks]
+        self.pauses: list[dict[str, Any]] = []
         self._target = (math.nan, math.nan)
         self._gaze: list[Floats] = []
         self._own: list[Floats] = []
@@ -63,12 +64,13 @@ class _SampleTable:
         table = pl.from_numpy(np.concatenate(self._gaze), _GAZE, orient="row")
         if self._own:
             table = table.hstack(pl.from_numpy(np.concatenate(self._own), COLUMNS[1 : self._width], orient="row"))
-        table.fill_nan(None).write_csv(self._file, include_header=not self.written)
+        table.fill_nan(None).with_columns(self._quirks).write_csv(self._file, include_header=not self.written)
         self.written += self._held
         self._gaze, self._own, self._held = [], [], 0
 
     def watch(self, chunks: Iterable[Chunk]) -> Iterable[Chunk]:
         for chunk in chunks:
+            self.pauses += pause_rows(chunk.inputs)
             if chunk.samples:
                 self.expect(chunk.samples.data)
             yield chunk
@@ -84,7 +86,8 @@ def export_csv(recording: Recording, config: Config, out: Path) -> list[Path]:
     """Write NAME.csv and NAME_events.csv, or samples.csv and events.csv if `out` is a folder."""
     named = out.suffix.lower() == ".csv"
     with NewFiles() as files:
-        samples = _SampleTable(files.create(out if named else out / "samples.csv"))
+        quirks = [name for name in QUIRKS if getattr(config.cleanup, name)]
+        samples = _SampleTable(files.create(out if named else out / "samples.csv"), quirks)
         events = files.create(out.with_stem(f"{out.stem}_events") if named else out / "events.csv")
         pipeline = Pipeline(make_config(config, {"stages": []}))
         pipeline.listener = samples
@@ -92,7 +95,7 @@ def export_csv(recording: Recording, config: Config, out: Path) -> list[Path]:
         samples.write()
         if not samples.written:
             raise StreamgazeError(f"{recording.name} has no samples to export; is it the right file?")
-        _write_events(events, rows)
+        _write_events(events, samples.pauses + rows)
     if samples.narrowed:
         recording.notes.append("a second eye appears after the start, so only the combined gaze was exported")
     return files.paths

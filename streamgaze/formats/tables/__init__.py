@@ -14,6 +14,7 @@ from streamgaze.config import Config
 from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.companions import exported_events
+from streamgaze.formats.export.cells import QUIRKS
 from streamgaze.formats.markers import with_markers
 from streamgaze.formats.screen import combine, describe, naming
 from streamgaze.formats.tables.cells import Table, split, timed_texts
@@ -30,7 +31,7 @@ from streamgaze.formats.tables.units import (
 )
 from streamgaze.formats.text import shown
 from streamgaze.geometry import projection
-from streamgaze.inputs import Marker
+from streamgaze.inputs import Marker, Pause
 from streamgaze.source import Recording
 
 _PREVIEW_ROWS = 5000
@@ -56,7 +57,8 @@ def open_table(path: Path, config: Config) -> Recording:
     if events := exported_events(path):
         table = Table(events, ",", tuple(split(first_lines(events)[0], ",")), 2)
         markers = [Marker(t, text) for t, text in timed_texts(table, "t_start", "text")]
-        recording.chunks = with_markers(recording.chunks, markers)
+        pauses = [Pause(t) for t, kind in timed_texts(table, "t_start", "type") if kind == "pause"]
+        recording.chunks = with_markers(recording.chunks, [*markers, *pauses])
         recording.notes.insert(1, f"markers from {events.name}: {len(markers)}")
     return recording
 
@@ -204,6 +206,8 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
     preview.notes[:0] = notes
     decoder = Decoder(table, eyes, flat, y_down, layout.pause_s)
     settings = {**layout.settings, "geometry": stated}
+    if quirks := {name: True for name in QUIRKS if name in names}:
+        settings["cleanup"] = settings.get("cleanup", {}) | quirks
     if used in (["left_"], ["right_"]):
         settings["source"] = {"eye": used[0].removesuffix("_")}
     return Recording(match.table.path.name, map(decoder.chunk, preview.parts), settings, preview.notes)

@@ -140,8 +140,9 @@ def main():
         os.environ.update(environment)
         with Connection(address, ["status"]) as connection:
             wait_for(lambda: connection.poll(0.1))
-        rows = measure_frozen(address, daemon) if seconds == DEFAULT_S else []
-        rows = measure_window(address, seconds) + rows
+        rows = measure_window(address, seconds)
+        if seconds == DEFAULT_S:
+            rows += measure_frozen(address, daemon)
         report(
             "monitor" if seconds == DEFAULT_S else "monitor_long",
             f"The monitor over {seconds:g} seconds",
@@ -149,9 +150,6 @@ def main():
             "on Xvfb, with a stimulus and every layer. A frozen monitor is one stopped by SIGSTOP.",
             rows,
         )
-        sys.stdout.flush()
-        daemon.terminate()
-        daemon.wait()
 
 
 if __name__ == "__main__":

@@ -73,7 +73,9 @@ class Banner(Card[tuple[Reading, str, bool]]):
             taken = write(painter, words, verdict.value, TEXT, 17, bold=True)
             write(painter, words.adjusted(taken + 12, 1, 0, 1), verdict.detail, MUTED, 13)
         else:
-            theme.paragraph(painter, words, f"{verdict.value.rstrip('.')}. {verdict.detail}", TEXT, 13, LEFT)
+            text = f"{verdict.value.rstrip('.')}. {verdict.detail}"
+            two_lines = theme.metrics(13).elidedText(text, Qt.TextElideMode.ElideRight, int(1.75 * words.width()))
+            theme.paragraph(painter, words, two_lines, TEXT, 13, LEFT)
 
 
 class Tile(Card[Reading]):
@@ -102,9 +104,10 @@ class Facts(Card[tuple[str, Rows]]):
         title, rows = content
         panel(painter, box)
         write(painter, QRectF(10, 5, box.width() - 20, LINE_PX), title, MUTED, 11, bold=True)
+        step = min(LINE_PX, (box.height() - 12) // (len(rows) + 1))
         for index, (name, value) in enumerate(rows, 1):
-            write(painter, QRectF(10, 6 + index * LINE_PX, 100, LINE_PX), name, MUTED)
-            write(painter, QRectF(114, 6 + index * LINE_PX, box.width() - 122, LINE_PX), value)
+            write(painter, QRectF(10, 6 + index * step, 100, LINE_PX), name, MUTED)
+            write(painter, QRectF(114, 6 + index * step, box.width() - 122, LINE_PX), value)
 
 
 class Log(Card[Sequence[Entry]]):

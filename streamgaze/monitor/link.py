@@ -10,6 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from streamgaze.errors import StreamgazeError
 from streamgaze.events.movements import Gaze
 from streamgaze.events.status import Status
@@ -121,7 +123,12 @@ class Link:
     def _take_state(self, reply: Reply | StreamgazeError) -> None:
         session = self.session
         if isinstance(reply, dict) and session.status and reply["run_id"] == session.status.run_id:
-            session.take_state(reply)
+            try:
+                session.take_state(reply)
+            except msgspec.ValidationError as error:
+                raise StreamgazeError(
+                    f"cannot follow the daemon on {self.address} ({error}); install the same version on both computers"
+                ) from error
         self._state_due = time.monotonic() + max(_STATE_EVERY_S, _STATE_S_PER_AREA * len(session.areas))
 
     def _serve(self, address: str, keys: Path | str | None, gaze: bool) -> None:

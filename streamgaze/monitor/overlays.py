@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial import ConvexHull, QhullError
 
 from streamgaze.attention.shapes import pixel_projection
-from streamgaze.attention.structure.envelopes import outline
 from streamgaze.cluster.dbscan import Dbscan
 from streamgaze.compiled import Floats
 from streamgaze.config import Config
@@ -92,8 +92,13 @@ class Clusters:
     def _hull(self, x: Floats, y: Floats) -> Floats:
         if self._headset:
             x = np.unwrap(x, period=360)
-        corners = np.empty((2, 2 * len(x) + 6))
-        return corners[:, 4 : outline(x, y, np.lexsort((y, x)), corners, 0)].T
+        points = np.column_stack([x, y])
+        try:
+            corners = ConvexHull(points).vertices
+        except QhullError:  # all on one line or one spot, as a mouse's are
+            corners = np.lexsort((y, x))[[0, -1]]
+        hull: Floats = points[corners]
+        return hull
 
 
 class Heat:

@@ -173,9 +173,10 @@ def verdict(link: "Link") -> Reading:
     if not problems:
         measured = any(each.level for each in figures[:-1])
         return Reading(name, "All good", level=Level.GOOD) if measured else Reading(name, "Measuring")
-    level, text = max(problems, key=lambda problem: problem[0])
-    more = f"(and {len(problems) - 1} more)" if len(problems) > 1 else ""
-    return Reading(name, text[:1].upper() + text[1:], more, level)
+    problems.sort(key=lambda problem: -problem[0])
+    worst, *others = (text[:1].upper() + text[1:] for _, text in problems)
+    more = f" (and {len(others) - 1} more)" if len(others) > 1 else ""
+    return Reading(name, worst, "".join(others[:1]) + more, problems[0][0])
 
 
 def identity(link: "Link") -> str:

@@ -40,7 +40,7 @@ class Station(QWidget):
         self.facts, self.log = Facts(), Log()
         self._gaze_legend, self._trace_legend = Legend(), Legend()
         self._trace_legend.present([*theme.CLASSES, "marker"])
-        plots = [self.gaze_view, self._gaze_legend, self.traces, self._trace_legend]
+        plots: list[QWidget] = [self.gaze_view, self._gaze_legend, self.traces, self._trace_legend]
         for part in [self.banner, *self.tiles, *plots, self.gct, self.facts, self.log]:
             part.setParent(self)
         self.notice, self.standstill = Notice(self.gaze_view), Notice(self.gaze_view)

@@ -11,13 +11,15 @@ from PySide6.QtCore import Qt
 
 from streamgaze.calibration import calibrator as calibrators
 from streamgaze.calibration.procedure import Procedure, Timing
+from streamgaze.calibration.run import calibrate
 from streamgaze.calibration.targets import Screen
 from streamgaze.calibration.window import BACKGROUND, CalibrationWindow
 from streamgaze.daemon.local import LocalConnection
+from streamgaze.errors import StreamgazeError
 from streamgaze.monitor.readings import Level
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk, Source
-from tests.support import cli, wait_for
+from tests.support import wait_for
 
 GEOMETRY = {"geometry": {"screen_mm": (530, 300), "distance_mm": 600}}
 
@@ -157,5 +159,6 @@ def test_a_webcam_is_calibrated_with_its_preview(qtbot, monkeypatch, tmp_path):
 
 def test_a_file_that_is_no_calibration_is_refused_before_any_target(tmp_path):
     (path := tmp_path / "data.json").write_text("[1]")
-    done = cli("calibrate", "sim", "--out", path)
-    assert done.returncode == 1 and "another name" in done.stderr and path.read_text() == "[1]"
+    with pytest.raises(StreamgazeError, match="another name"):
+        calibrate("sim", {}, out=path, points=9, screen=0, dwell_s=1.8, auto=True)
+    assert path.read_text() == "[1]"

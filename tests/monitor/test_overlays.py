@@ -53,6 +53,7 @@ def test_hulls_are_those_of_scikit_learns_clusters():
     hulls = Clusters(SCREEN).hulls(np.vstack([np.arange(1000), points.T]), 0.001)
     assert sorted(sorted(hull.tolist()) for hull in hulls) == sorted(sorted(hull.tolist()) for hull in expected)
     assert Clusters(SCREEN).hulls(np.full((3, 10), np.nan), 0.001) == []
+    assert Clusters(SCREEN).hulls(np.ones((3, 200)), 0.001)[0].tolist() == [[1, 1], [1, 1]]
 
 
 @pytest.mark.parametrize(

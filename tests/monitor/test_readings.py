@@ -85,7 +85,7 @@ def test_a_lost_link_shows_no_old_figures():
 
 def test_an_alert_leads_until_a_status_no_longer_lists_it():
     station = link(STATUS, quality(accuracy=1.5), Alert(5, 5, "recalibrate", True, "gaze is off; recalibrate"))
-    assert verdict(station)[1:] == ("Gaze is off; recalibrate", "(and 1 more)", WARN)
+    assert verdict(station)[1:] == ("Gaze is off; recalibrate", "Accuracy: 1.50°", WARN)
     station.session.take(STATUS)
     assert verdict(station).value == "Accuracy: 1.50°"
 

@@ -55,7 +55,7 @@ def watching(qtbot, addresses, stimulus=None):
         )
         qtbot.addWidget(window)
         stack.callback(window.close)
-        window.timer.setInterval(100)  # to spare the machine
+        window.timer.setInterval(200)  # to spare the machine
         window.resize(1366, 768)
         with qtbot.waitActive(window, timeout=1000 * PATIENCE_S):
             window.show()
@@ -171,9 +171,9 @@ def test_areas_and_the_named_stimulus_appear(qtbot, until, window, address, tmp_
 
 
 def test_stations_wait_connect_lose_and_reconnect_each_by_itself(qtbot, until, address, tmp_path, monkeypatch):
-    monkeypatch.setattr(links, "LOST_AFTER_S", 0.5)
+    monkeypatch.setattr(links, "LOST_AFTER_S", 1.0)
     with watching(qtbot, [address, later := free_address()]) as window:
-        window.timer.setInterval(250)
+        window.timer.setInterval(400)
         first, second = window.stations
         qtbot.keyClick(window, Qt.Key.Key_2)
         assert second.banner.content[0].value == "Waiting for a daemon" and not window.buttons["mark"].isEnabled()

@@ -29,9 +29,11 @@ def _cross(a: Point, b: Point, c: Point) -> float:
 def is_convex(corners: Quad) -> bool:
     """Whether the known corners, at least three, could be those of a rectangle seen in perspective."""
     known = [corner for corner in corners if corner]
+    if len(known) < 3:
+        return False
     turns = [(known[i - 2], known[i - 1], known[i]) for i in range(len(known))]
     sines = [_cross(a, b, c) / (math.dist(a, b) * math.dist(b, c) or math.inf) for a, b, c in turns]
-    return len(known) >= 3 and (min(sines) > _MIN_SINE or max(sines) < -_MIN_SINE)
+    return min(sines) > _MIN_SINE or max(sines) < -_MIN_SINE
 
 
 def to_stimulus(corners: Quad, point: Point) -> Point:

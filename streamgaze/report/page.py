@@ -115,6 +115,7 @@ def render(
     environment.filters |= {"heading": heading, "cell": cell}
     environment.globals |= {"max_rows": MAX_ROWS, "width": pictures.WIDTH, "colours": pictures.COLOURS}
     stimuli = list(dict.fromkeys(view.picture for _, view, _ in views if view.picture))
+    shared = pictures.extent(view for _, view, _ in views)
     locked: Tables = {}
     for row in tables["locked"]:
         locked.setdefault(row["recording"], []).append(row)
@@ -125,7 +126,13 @@ def render(
         tables=tables,
         stimuli=stimuli,
         views=[
-            {"run": run, "view": view, "event": view.event, "tables": own, "marks": pictures.picture(view, run.config)}
+            {
+                "run": run,
+                "view": view,
+                "event": view.event,
+                "tables": own,
+                "marks": pictures.picture(view, run.config, shared),
+            }
             | {"image": stimuli.index(view.picture) if view.picture else None}
             for run, view, own in views
         ],

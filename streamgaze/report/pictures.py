@@ -9,6 +9,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from streamgaze.attention.structure.envelopes import box
+from streamgaze.compiled import Floats
 from streamgaze.config import Config
 from streamgaze.events.structure import Point
 from streamgaze.geometry import half_tangents
@@ -30,16 +31,16 @@ COLOURS = (
 
 
 class Frame:
-    """The stimulus if its size is known, and otherwise a box around the fixations."""
+    """The stimulus if its size is known, and otherwise a box around `points`."""
 
-    def __init__(self, view: View, config: Config) -> None:
+    def __init__(self, view: View, config: Config, points: Floats) -> None:
         size = None if view.anchor else view.event.size_deg
         self.known = size is not None
         # A flat screen is linear in the tangent of the angle; mapped positions are linear already.
         self._flat = size is not None and not view.event.mapped and max(size) < 179
         self._centre = (0.0, 0.0)
         if size is None:
-            points = view.fixations[:, :2] if len(view.fixations) else np.zeros((1, 2))
+            points = points if len(points) else np.zeros((1, 2))
             low, high = points.min(axis=0), points.max(axis=0)
             self._centre = tuple(((low + high) / 2).tolist())
             width = float(max(high[0] - low[0], (high[1] - low[1]) * 4 / 3)) * 1.15 + 2
@@ -76,8 +77,14 @@ def _heat_map(view: View, frame: Frame) -> str:
     return data_uri(Image.fromarray(pixels.astype(np.uint8)), "png")
 
 
-def picture(view: View, config: Config) -> dict[str, Any]:
-    frame, event = Frame(view, config), view.event
+def extent(views: Iterable[View]) -> Floats:
+    """The fixations that set one scale for all the views whose screen is unknown."""
+    unknown = [view.fixations[:, :2] for view in views if not view.anchor and not view.event.size_deg]
+    return np.concatenate([np.empty((0, 2)), *unknown])
+
+
+def picture(view: View, config: Config, shared: Floats) -> dict[str, Any]:
+    frame, event = Frame(view, config, view.fixations[:, :2] if view.anchor else shared), view.event
     shown = view.fixations[:MAX_MARKS].tolist()
     scale = min(1.0, math.sqrt(60 / max(len(shown), 1)))
     first = view.fixations[0, 2] if shown else 0.0

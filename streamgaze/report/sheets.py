@@ -29,23 +29,27 @@ _CORNERS = {"t": "(t|time)" + _SECONDS} | {
     for axis in "xy"
 }
 _NUMBER = re.compile(r"[-+]?(\d{1,18}\.?\d*|\.\d+)(e[-+]?\d)?|[-+]?\d\.?\d*e[-+]?0\d", re.IGNORECASE)
+_GROUPED = re.compile(r"-?\d{1,3}(?P<mark>[,.\s])\d{3}(?!(?P=mark))[.,]\d+")  # 1,234.5 or 1.234,5
+_DECIMAL_COMMA = re.compile(r"\d,\d{1,20}(;|$)", re.MULTILINE)
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "null", "none", "-")
 _STALE_S = 0.5  # corners are not held across a longer gap, unless the rows are that far apart anyway
 
 
 class _Row:
-    def __init__(self, path: Path, line: int, cells: dict[str, str], names: dict[str, str], separator: str) -> None:
-        self.path, self.line, self.cells, self._names, self._separator = path, line, cells, names, separator
+    def __init__(self, path: Path, line: int, cells: dict[str, str], names: dict[str, str], decimal: str) -> None:
+        self.path, self.line, self.cells, self._names, self._decimal = path, line, cells, names, decimal
 
     def number(self, role: str, text: str | None = None) -> float | None:
         text = self.cells.get(role, "") if text is None else text
         if text.lower() in _MISSING:
             return None
         plain = text.replace("\u2212", "-")
-        # Only a semicolon says that commas are decimal; elsewhere 1,234 could be over a thousand.
-        if self._separator == ";" or not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", plain):
-            plain = plain.replace(",", ".")
-        if not _NUMBER.fullmatch(plain):
+        if grouped := _GROUPED.fullmatch(plain):
+            plain = plain.replace(grouped["mark"], "")
+        # 1,234 and 1.234 could be over a thousand, unless that is the file's decimal mark.
+        thousands = None if grouped else re.fullmatch(r"-?[1-9]\d{0,2}([,.])\d{3}", plain)
+        plain = plain.replace(",", ".")
+        if (thousands and thousands[1] != self._decimal) or not _NUMBER.fullmatch(plain):
             raise bad_line(self.path, self.line, f"{role} is {shown(self.cells[role])}; write a number such as 1234.5")
         return float(plain)
 
@@ -81,12 +85,13 @@ def _rows(path: Path, roles: Mapping[str, str], needed: tuple[str, ...], wanted:
                     raise bad_line(path, reader.line_num, f"two columns could be {twice}; rename one")
                 columns = {role: at[0] for role, at in found.items() if at}
                 names = {role: keys[i] for role, i in columns.items()}
+                decimal = "," if separator == ";" and _DECIMAL_COMMA.search(text) else "."
                 for fields in reader:
                     if any(field.strip() for field in fields[len(header) :]):
                         raise bad_line(path, reader.line_num, "it has more cells than the header; quote any text")
                     cells = {role: fields[i].strip() for role, i in columns.items() if i < len(fields)}
-                    if any(cells.values()) and fields != header and not fields[0].startswith("#"):
-                        yield _Row(path, reader.line_num, cells, names, separator)
+                    if any(cells.values()) and fields != header and not fields[0].startswith("# "):
+                        yield _Row(path, reader.line_num, cells, names, decimal)
                 return
     except csv.Error as error:
         raise StreamgazeError(f"cannot read {path} as a table ({error}); save it as CSV in UTF-8") from error

@@ -163,6 +163,8 @@ def test_utterance_tables(tmp_path, text):
         ('start,text\n"1,234",a\n', "write a number"),
         ("start,end,text\n2,1,a\n", "end later"),
         ("start,text\n00:00:07:31,a\n", "h:mm:ss"),
+        ("start,text\n#N/A,a\n1,b\n", "line 2"),
+        ("start;end;text\n0,5;1.200;a\n", "end is '1.200'"),
         ("start,text\n1,a,b\n", "more cells"),
     ],
 )
@@ -172,9 +174,10 @@ def test_bad_utterance_tables(tmp_path, text, message):
 
 
 def test_corners_do_not_outlast_a_gap(tmp_path):
-    lines = [f"{t},0,0,9,0,0,9" for t in (0, 0.1, 0.2, 5)]
+    lines = [f"{t},0,0,9,0,0,9" for t in (0, 0.1, 0.2, 5)] + ["5.1,0,0,,,,"]
     frames = read_corners(write(tmp_path / "c.csv", "\n".join(["t,lt_x,lt_y,rt_x,rt_y,lb_x,lb_y", *lines])))
     assert frames[2:4] == [Corners(0.2, (0, 0), (9, 0), None, (0, 9)), Corners(0.7)]
+    assert frames[5] == Corners(5.1)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streamgaze.attention.scanpath.matrix import SaccadeMatrix
 from streamgaze.attention.structure import StructureStage
-from streamgaze.attention.structure.held import FOLLOWS
+from streamgaze.attention.structure.held import FOLLOWS, T_END
 from streamgaze.attention.structure.showing import Showing
 from streamgaze.attention.structure.viewing import Viewing, Workspace
 from streamgaze.compiled import Bools, Floats, Ints
@@ -122,10 +122,14 @@ def pooled(run: Run) -> View | None:
     if len({(view.stimulus, view.picture) for view in run.views}) > 1:
         return None
     viewing, last = Viewing(POOLED, run.config), run.views[-1]
+    held = viewing.held
     for view in run.views:
         viewing.outside += view.event.outside
         for index, (x, y, start, end) in enumerate(view.fixations.tolist()):
-            viewing.held.add(*view.gaze(x, y), start, end, bool(view.follows[index]))
+            if held.count and start == held.table[T_END, held.count - 1]:  # carried over from the trial before
+                held.table[T_END, held.count - 1] = end
+            else:
+                held.add(*view.gaze(x, y), start, end, bool(view.follows[index]))
     work = Workspace(run.config.structure.max_fixations, viewing.regions.id_limit)
     for _ in range(_POOLED_ROUNDS):
         event = StructureEvent(last.event.t, last.event.t_decided, POOLED, True, 0, 0, 0, last.event.mapped, None)

@@ -90,7 +90,9 @@ def gct_histograms(run: Run) -> list[Chart]:
     if shares.get("target_present"):
         labels = {"target_present": "shown", "target_inside": "inside", "on_target": "on target", "delayed": "delayed"}
         levels = {label: shares[name] for name, label in labels.items() if name in shares}
-        charts.append(_bars(levels, "The target") | {"caption": "Each share is of the windows in which it can be told."})
+        charts.append(
+            _bars(levels, "The target") | {"caption": "Each share is of the windows in which it can be told."}
+        )
     return charts
 
 

@@ -86,14 +86,14 @@ def test_stimuli_are_compared_across_participants(tmp_path, picture):
 
 def test_trials_are_pooled_unless_their_pictures_differ(tmp_path, picture):
     t, x, y = on(SPOTS * 2)
-    markers = {0: "trial room", 138: "trial yard"}
+    markers = {0: "trial room", 128: "trial yard"}  # in the middle of a fixation
     lines = [f"{t[i]},{x[i]},{y[i]},{markers.get(i, '')}" for i in range(len(t))]
     path = write(tmp_path / "a.csv", "\n".join(["t,x,y,marker", *lines]))
     for stimuli, expected in (([], {"all trials together": "14"}), ([picture], {})):
         notes = write_report([path], tmp_path / "r.html", SCREEN, stimuli=stimuli, tables=tmp_path / "t")
         found = {row["viewing"]: row["fixations"] for row in rows(tmp_path / "t/structure.csv")}
-        assert found == {"room": "7", "yard": "7"} | expected
-        assert len(notes) == len(stimuli) and len(rows(tmp_path / "t/fixations.csv")) == 14
+        assert found == {"room": "7", "yard": "8"} | expected
+        assert len(notes) == len(stimuli) and len(rows(tmp_path / "t/fixations.csv")) == 15
 
 
 def test_a_scene_camera(tmp_path, recording, picture):

@@ -18,6 +18,7 @@ MAX_ACTIVE = 100  # one more disarms the oldest, which a program that crashed ma
 _REMEMBERED = 1000  # finished triggers that can still get a verdict
 _RECENT = 32  # outcomes kept for a subscriber that missed them
 _UNFIRED = Finding("false", "the trigger had not fired")
+_CLOCK_ERROR_S = 0.005  # how far a tracker's stamps may run ahead of the clock that times the flip
 
 
 class Book:
@@ -113,7 +114,8 @@ class Book:
         item, t_flip = trigger.item, trigger.t_flip
         if trigger.finding is None or t_flip is None:
             return []
-        verdict, reason, t_deadline = trigger.finding
+        early = trigger.t_fired is not None and t_flip < trigger.t_fired - _CLOCK_ERROR_S
+        verdict, reason, t_deadline = _UNFIRED if early else trigger.finding
         margin_s = None if t_deadline is None else t_deadline - t_flip
         if verdict is None:
             verdict, reason = ("in_time", None) if (margin_s or 0.0) >= -TIME_SLACK else ("late", reason)

@@ -13,12 +13,12 @@ from streamgaze.attention.areas import Visits
 from streamgaze.attention.shapes import Shapes, edge_distance
 from streamgaze.attention.triggers import make_trigger
 from streamgaze.attention.triggers_book import Book
-from streamgaze.attention.watch_guard import Guard
+from streamgaze.attention.watch_guard import Guard, covered
 from streamgaze.compiled import Floats
 from streamgaze.config import Config
 from streamgaze.config.areas import Circle
 from streamgaze.events import Event
-from streamgaze.inputs import Input, Marker
+from streamgaze.inputs import Input, Marker, Pause
 from streamgaze.inputs.areas import Arm, Disarm, Flip, SetAreas
 from streamgaze.sphere import angles, direction, to_plane
 from streamgaze.stage import Stage
@@ -90,14 +90,20 @@ class WatchStage(Stage):
             events = self._book.disarm(item.id, t_decided)
         elif isinstance(item, Flip):
             events = self._book.flip(item, t_decided)
+        elif isinstance(item, Pause):
+            # Triggers stay armed, but as after a loss, nothing that the eye did unseen counts.
+            events = self._book.process([covered(t_decided)], ()) + self._break_off(t_decided)
         self._schedule()
         return events
 
     def flush(self, t_decided: float) -> list[Event]:
-        events = self._book.flush(t_decided) + (self._visits.flush(t_decided) if self._has_areas else [])
-        self._guard, self._kept = None, 0
+        events = self._book.flush(t_decided) + self._break_off(t_decided)
         self._schedule()
         return events
+
+    def _break_off(self, t_decided: float) -> list[Event]:
+        self._guard, self._kept = None, 0
+        return self._visits.flush(t_decided) if self._has_areas else []
 
     def state(self) -> dict[str, Any]:
         areas = msgspec.to_builtins(self._visits.shapes.areas)

@@ -127,6 +127,13 @@ def _judge(state: Record, rows: Floats, out: Floats) -> None:
         judged[STILL_S] = row[ring.T] - s.spot_t if seen else 0.0
 
 
+def covered(t: float) -> list[float]:
+    """A judged sample that stands for time in which the eye was not seen."""
+    sample = [math.nan] * WIDTH
+    sample[T], sample[DECIDED], sample[TRUST] = t, t, COVERED
+    return sample
+
+
 class Guard:
     def __init__(self, config: Config) -> None:
         unknown = "last_x last_y last_pupil pupil spot_x spot_y rest_x rest_y"

@@ -3,6 +3,7 @@ import pytest
 
 from streamgaze import Pipeline
 from streamgaze.config.areas import Circle
+from streamgaze.inputs import Pause
 from streamgaze.inputs.areas import SetAreas
 from tests.attention.test_triggers import eye, look
 from tests.support import columns, simulated
@@ -78,3 +79,11 @@ def test_many_areas_give_what_each_gives_alone_in_any_chunks():
     assert visits(samples, areas, chunk=1) == visits(samples, areas, chunk=37) == together
     for area in areas:
         assert visits(samples, [area]) == [event for event in together if event.name == area["name"]]
+
+
+def test_no_visit_spans_a_pause_between_blocks():
+    t, *rest = eye(look(0, 0, 0.6))
+    t = t + 60 * (t >= 0.3)
+    events = visits((t, *rest), inputs=[Pause(t[t > 60][0])])
+    assert story(events) == ["enter left", "exit left"] * 2
+    assert [event.duration for event in events[1::2]] == pytest.approx([0.3, 0.3], abs=0.005)

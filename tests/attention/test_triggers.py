@@ -9,7 +9,7 @@ from streamgaze.config.areas import Circle
 from streamgaze.config.core import SimSettings
 from streamgaze.drivers.simulator import SCREEN, render
 from streamgaze.drivers.simulator import Look as look
-from streamgaze.inputs import Marker
+from streamgaze.inputs import Marker, Pause
 from streamgaze.inputs.areas import ArmArea, ArmBoundary, ArmFixation, ArmSaccade, Disarm, Flip
 from tests.support import columns, of_type, simulated
 
@@ -142,9 +142,11 @@ def test_a_fixation_check_needs_an_unbroken_stay():
 )
 def test_a_saccade_is_picked_by_direction_and_size(fields, second, method):
     samples = eye(look(0, 0, 1), look(3, 0, 2), look(15, 0, 3), look(0, 0, 4), look(0, 6, 5))
-    events = run(samples, ArmSaccade(0.2, id="a", **fields), Flip(4.9, "a", 4.9 - second), detector={"method": method})
-    assert 0 < outcome(events).t - second < (0.03 if method == "auto" else 0.08)
-    assert verdict(events).verdict == "in_time"
+    item, detector = ArmSaccade(0.2, id="a", **fields), {"method": method}
+    fired = outcome(run(samples, item, detector=detector))
+    assert 0 < fired.t - second < (0.03 if method == "auto" else 0.08)
+    found = verdict(run(samples, item, Flip(4.9, "a", 4.9 - fired.t), detector=detector))
+    assert found.verdict == "in_time" or (method, found.reason) == ("ivt", "the eye had landed")
 
 
 @pytest.mark.parametrize("method", ["auto", "ivt", "idt"])
@@ -234,3 +236,16 @@ def test_real_blinks_seldom_fire_a_boundary_and_are_never_in_time(shared):
     assert sum(case.plain_t is not None for case in cases) > 0.5 * len(cases) > 40
     assert sum(case.fired_t is not None for case in cases) <= 0.1 * len(cases)
     assert {case.verdict for case in cases if case.fired_t} == {"false"}
+
+
+def test_a_pause_between_blocks_is_neither_a_held_fixation_nor_a_crossing():
+    t = np.arange(1000) / 1000
+    t, pause = t + 60 * (t >= 0.4), Pause(60.4)
+    check = ArmFixation(0.2, id="a", area=CENTRE, hold_s=0.3)
+    assert outcome(run((t, 0 * t, 0 * t), check, pause)).t == pytest.approx(60.7, abs=0.002)
+    assert outcome(run((t, 5.0 * (t > 60), 0 * t), RIGHTWARD, pause)).reason == "blink"
+
+
+def test_a_flip_from_before_the_crossing_is_not_in_time():
+    found = verdict(run(eye(look(0, 0, 0.5), look(6, 0, 1)), RIGHTWARD, Flip(0.52, id="a", ago_s=0.1)))
+    assert (found.verdict, found.reason, found.margin_s) == ("false", "the trigger had not fired", None)

@@ -53,7 +53,7 @@ class QualityStage(Stage):
         self._headset = int(config.geometry.headset)
         self._rows = np.empty((2 * BATCH, WIDTH))
         self._sums, self._jitters = tally.new_sums(), np.empty(tally.MAX_JITTERS)
-        self._still = np.full(6, np.nan)
+        self._still = tally.new_stillness()
         self._accuracy = Accuracy(config.geometry.headset)
         self._alerts = Alerts(config.quality)
         self._latest: Quality | None = None
@@ -104,7 +104,7 @@ class QualityStage(Stage):
         found: list[Event] = [self._measure(count, t_decided)] if count > 1 else []
         self._first = self._end = 0
         self._open, self._finished, self.due_s = {}, [], -math.inf
-        self._still[:] = np.nan
+        self._still = tally.new_stillness()
         return found
 
     def _make_room(self, count: int) -> None:
@@ -134,7 +134,7 @@ class QualityStage(Stage):
         if not count:
             return []
         quality = self._measure(count, decided)
-        still_s = self._still.item(1) - self._still.item(0)
+        still_s = self._still.item(tally.STILL_UNTIL) - self._still.item(tally.STILL_SINCE)
         return [quality, *self._alerts.review(quality, still_s, self._noise(), self._accuracy.settled)]
 
     def _take_events(self, until: float) -> None:

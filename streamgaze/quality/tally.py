@@ -6,7 +6,7 @@ import numpy as np
 
 from streamgaze.compiled import Floats, inner_kernel, lean_kernel
 from streamgaze.ring import ABSENT, LEFT_X, LEFT_Y, PERIOD, RIGHT_X, RIGHT_Y, TIME_SLACK, T, U, V, X, Y
-from streamgaze.sphere import to_plane
+from streamgaze.sphere import distance, to_plane
 
 FIXATION, BLINK = 1.0, 2.0  # the kinds of stretch
 
@@ -16,11 +16,22 @@ VALID, LOST, FIXATED, FIXATIONS, STEPS, STEP_SQUARES, XX, XY, YY = range(9)
 ARRIVED, EXPECTED, FIXATION_S, BLINK_S, JITTERS = range(5)
 COMBINED, LEFT, RIGHT, SPAN = range(4)
 
+# Since when and until when the gaze has not changed, and what it is compared with; the eyes take four places.
+STILL_SINCE, STILL_UNTIL, _VERGENCE_STEPS, _VERGENCE, _EYES = range(5)
+
 MAX_JITTERS = 255
+_SAME_DEG = 1e-4  # a repeated pose differs by rounding once it has been through the head's frame
+_STEP_DEG, _ENOUGH_STEPS = 0.02, 20  # such changes show that a tracker measures vergence
 
 
 def new_sums() -> Floats:
     return np.zeros((4, 9))
+
+
+def new_stillness() -> Floats:
+    still = np.full(_EYES + 4, np.nan)
+    still[_VERGENCE_STEPS] = 0.0
+    return still
 
 
 @inner_kernel
@@ -82,17 +93,31 @@ def _sample_jitter(rows: Floats, count: int, jitters: Floats) -> int:
 
 
 @inner_kernel
-def _follow_stillness(rows: Floats, count: int, still: Floats) -> None:
-    """`still` holds since when and until when the gaze has not changed at all, then where each eye is."""
+def _vergence_holds(row: Floats, still: Floats) -> bool:
+    """Frozen eyes turn with a moving head, but the angle between them stays. Some trackers never vary it at all."""
+    vergence = distance(row[LEFT_X], row[LEFT_Y], row[RIGHT_X], row[RIGHT_Y], 1)
+    change = abs(vergence - still[_VERGENCE])
+    if change < _SAME_DEG:
+        return bool(still[_VERGENCE_STEPS] >= _ENOUGH_STEPS)
+    still[_VERGENCE_STEPS] += change > _STEP_DEG
+    still[_VERGENCE] = vergence
+    return False
+
+
+@inner_kernel
+def _follow_stillness(rows: Floats, count: int, headset: int, still: Floats) -> None:
     for i in range(count):
-        moved = rows[i, Y] != rows[i, Y]
+        row = rows[i]
+        if row[ABSENT]:  # repeats that clean-up has dropped leave gaps, which are no movement
+            continue
+        moved = row[Y] != row[Y]
         for k, column in enumerate((LEFT_X, LEFT_Y, RIGHT_X, RIGHT_Y)):
-            value, before = rows[i, column], still[2 + k]
-            moved |= value != before and (value == value or before == before)
-            still[2 + k] = value
-        if moved:
-            still[0] = rows[i, T]
-        still[1] = rows[i, T]
+            value, before = row[column], still[_EYES + k]
+            if not abs(value - before) < _SAME_DEG and (value == value or before == before):
+                moved, still[_EYES + k] = True, value
+        if not (headset and _vergence_holds(row, still)) and moved:
+            still[STILL_SINCE] = row[T]
+        still[STILL_UNTIL] = row[T]
 
 
 @lean_kernel
@@ -126,4 +151,4 @@ def tally(
                 _add_fixation(rows, start, i, (X, LEFT_X, RIGHT_X)[signal], headset, sums[signal])
     _add_rows(rows, i, count, 0.0, signals, sums)
     sums[SPAN, JITTERS] = _sample_jitter(rows, count, jitters)
-    _follow_stillness(rows, count, still)
+    _follow_stillness(rows, count, headset, still)

@@ -123,6 +123,30 @@ def test_each_fault_raises_its_own_alert_once_and_clears_it(spoil, words):
     assert words in raised.message and not raised.system
 
 
+@pytest.mark.parametrize("rate", [72, 250])
+def test_a_frozen_tracker_shows_although_its_repeats_are_dropped_and_differ_by_rounding(rate):
+    data = steady(12, noise=(0.05, 0.05), rate=rate)
+    bad = between(data, 4, 9)
+    frozen(data, bad)
+    data[bad, 1] += 2e-5 * np.sin(np.arange(bad.sum()))
+    events = run(data, geometry={"headset": True}, cleanup={"stale_repeats": True})
+    assert alerts(events) == [("frozen", True), ("frozen", False)]
+    assert of_type(events, "alert")[0].t_decided < 7.1
+
+
+@pytest.mark.parametrize("fault", [True, False])
+def test_frozen_eyes_show_under_a_moving_head_and_a_fixed_vergence_is_no_fault(fault):
+    data = steady(12, noise=(0.05, 0.05))
+    if fault:
+        frozen(data, between(data, 4, 9))
+    else:
+        data[:, 5:7] = data[:, 1:3] + [1, 0]
+    half_turn = 0.1 * np.sin(data[:, :1])
+    head = np.hstack([np.cos(half_turn), np.sin(half_turn) * [0.6, 0.8, 0]])
+    events = run(np.hstack([data, head]), geometry={"headset": True})
+    assert alerts(events) == [("frozen", True), ("frozen", False)] * fault
+
+
 def test_limits_of_inf_turn_alerts_off():
     data = steady(20)
     frozen(data, between(data, 0, 8))

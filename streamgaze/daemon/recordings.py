@@ -40,7 +40,7 @@ class Recordings:
         """With a path, recording starts now, before the loop runs. Later recordings go in its folder."""
         self._loop = loop
         self.folder = Path("recordings") if path is None else path.parent if path.suffix.lower() == ".xdf" else path
-        self.complete = True  # nothing was lost from any recording
+        self.complete = True  # nothing was lost from any recording, and none was held up by the disk
         self._recorder = loop.recorder = None if path is None else Recorder(path, loop.config, loop.source)
 
     def start(self, name: str | None) -> dict[str, Any]:
@@ -82,9 +82,13 @@ class Recordings:
         if not recorder:
             return {}
         complete = recorder.close()
-        self.complete &= complete
         for alert in recorder.alerts():
             log.warning("%s: %s", alert.name, alert.message)
+        self.complete &= complete and not recorder.held_up
         status = recorder.status()
         log.info("recorded %s samples; the last file is %s", status["samples"], status["file"])
+        if not complete:
+            log.warning("part of the recording is missing; %s samples were never written", status["dropped"])
+        elif recorder.held_up:
+            log.warning("the disk held up the recording, but it recovered and nothing is missing")
         return status | {"complete": complete}

@@ -101,9 +101,7 @@ class _Playback:
         for index, path in enumerate(paths):
             reader = XdfReader(path)
             yield from self._read(reader, with_context=index == 0)
-            self._notes += reader.notes
-            if not reader.cut and (not reader.closed or reader.closed != reader.streams.keys()):
-                self._notes.append(f"{path.name} was not closed, so it may lack the last moments of the run")
+            self._notes += reader.notes + reader.closing_notes
         yield from self._release()
         # A tick that follows samples which were cut off would make up a silence.
         rest = [item for _, item in self._inputs if not isinstance(item, Tick)]

@@ -57,6 +57,7 @@ class Recorder:
         self._longest_s = 0.0
         self._failure: str | None = None
         self._raised: dict[str, str] = {}
+        self.held_up = False  # an alert has said that the disk was full, refusing or too slow
         self._thread = threading.Thread(target=self._run, name="streamgaze-recorder", daemon=True)
         self._thread.start()
 
@@ -127,6 +128,7 @@ class Recorder:
         changes = [(name, False, cleared) for name in self._raised if name not in problems]
         changes += [(name, True, text) for name, text in problems.items() if name not in self._raised]
         self._raised, t = problems, now()
+        self.held_up |= bool(problems.keys() & {"disk_full", "disk_error", "disk_slow"})
         return [
             Alert(t, t, name, active, text, "warn" if name in ("disk_low", "disk_slow") else "bad", system=True)
             for name, active, text in changes

@@ -17,6 +17,8 @@ class Repaired:
 
 def repair(path: Path, out: Path) -> Repaired:
     """Copy every whole, sound chunk of any program's file, and end each stream with a true footer."""
+    if path.is_dir():
+        raise StreamgazeError(f"{path} is a folder; name one of its files (a crash cuts only the last of a run)")
     if out.suffix.lower() in (".gz", ".xdfz"):
         raise StreamgazeError(f"the copy is not compressed, so {out} would mislead; give a name that ends in .xdf")
     reader, footers, notes = XdfReader(path, salvage=True), writer.Footers(), []
@@ -43,4 +45,5 @@ def repair(path: Path, out: Path) -> Repaired:
             else:
                 file.write(bytes(writer.clock_offset(*item)))
         file.write(bytes(footers))
+    notes += reader.closing_notes
     return Repaired([(stream.name, reader.counts[id]) for id, stream in reader.streams.items()], notes + reader.notes)

@@ -50,7 +50,8 @@ def run_daemon(
         view = (lambda: _terminal_view(own_address)) if live_view else nullcontext
         complete = serve(source, settings, server, record, duration_s, view)
     if not complete:
-        print("streamgaze: part of the recording could not be written; check the disk", file=sys.stderr)
+        message = "the recording was held up or harmed, and the log says whether any is missing; check the disk"
+        print(f"streamgaze: {message}", file=sys.stderr)
         sys.exit(EXIT_RECORDING_INCOMPLETE)
 
 

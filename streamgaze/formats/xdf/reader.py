@@ -110,6 +110,13 @@ class XdfReader:
             )
         return notes
 
+    @property
+    def closing_notes(self) -> list[str]:
+        """Once all is read: whether the file ends after a whole chunk, but without its footers."""
+        if self.cut or (self.closed and self.closed == self.streams.keys()):
+            return []
+        return [f"{self.path.name} was not closed, so it may lack the last moments of the run"]
+
     def read(self, wanted: Container[int] | None = None) -> Iterator[Stream | Block | ClockOffset]:
         """Headers, clock offsets, and the samples of the `wanted` stream ids (by default all), in the file's order."""
         self._reset()

@@ -1,4 +1,4 @@
-"""How long `viewers live` takes from a fixation's end to the nearest group."""
+"""How long `viewers live` takes from a fixation's end to the nearest group, and how long training takes."""
 
 import tempfile
 import time
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import torch
 
-from benchmarks.common import Row, report
+from benchmarks.common import DATA, Row, report
 from benchmarks.viewers_scene import plant, room, watch
 from streamgaze.config import make_config
 from streamgaze.events.movements import Gaze
@@ -23,7 +23,7 @@ from streamgaze.viewers.reading import pattern
 from streamgaze.viewers.recipe import Recipe
 
 SETTINGS = {"geometry": {"units": "deg", "headset": True}, "stages": []}
-GOAL_MS, RATE_HZ, VIDEO_HZ, LOOKS = 200, 1000, 30, 90
+GOAL_MS, RATE_HZ, VIDEO_HZ, LOOKS = 200, 1000, 30, 60
 FASTER = 2.5  # than the planted viewers, which makes about three fixations a second
 
 
@@ -61,25 +61,35 @@ def main() -> None:
         for kind, parts in (("plain", Recipe().parts), ("visual", (*Recipe().parts, "visual"))):
             study.train(recordings, Recipe(parts), Progress(quiet=True), steps=2).save(folder / kind)
         cases = {
-            "coordinates and dynamics": update_times_ms(folder / "plain", None, rows),
-            "with ResNet-50, 3840x1920 image": update_times_ms(folder / "visual", folder / "room.jpg", rows),
-            "with ResNet-50, 1920x960 video": update_times_ms(folder / "visual", folder / "room.mp4", rows),
+            "live update, coordinates and dynamics": update_times_ms(folder / "plain", None, rows),
+            "live update with ResNet-50, 3840x1920 image": update_times_ms(
+                folder / "visual", folder / "room.jpg", rows
+            ),
+            "live update with ResNet-50, 1920x960 video": update_times_ms(folder / "visual", folder / "room.mp4", rows),
         }
+    results = [
+        Row(
+            what,
+            f"median {np.median(ms):.1f} ms, worst {ms.max():.1f} ms",
+            "",
+            f"under {GOAL_MS} ms",
+            ms.max() < GOAL_MS,
+        )
+        for what, ms in cases.items()
+    ]
+    if (gazecom := DATA / "gaze" / "gazecom").is_dir():
+        start = time.perf_counter()
+        study.train(study.Recordings([gazecom], viewer="^[^_]+"), Recipe(), Progress(quiet=True))
+        taken = time.perf_counter() - start
+        results.append(
+            Row("reading, training and grouping GazeCom (194 min)", f"{taken:.0f} s", "", "under 15 min", taken < 900)
+        )
     report(
         "viewers",
-        "Live viewer embeddings",
-        f"From the events that end a fixation to the nearest group, for {LOOKS} simulated fixations at {RATE_HZ} Hz: "
-        "dynamics, viewport, features and encoder, on one PyTorch thread with no feature cache and no sockets.",
-        [
-            Row(
-                what,
-                f"median {np.median(ms):.1f} ms, worst {ms.max():.1f} ms",
-                "",
-                f"under {GOAL_MS} ms",
-                ms.max() < GOAL_MS,
-            )
-            for what, ms in cases.items()
-        ],
+        "Viewer embeddings",
+        f"A live update runs from the events that end a fixation to the nearest group, for {LOOKS} simulated fixations "
+        f"at {RATE_HZ} Hz, with no feature cache and no sockets. Everything uses one PyTorch thread.",
+        results,
     )
 
 

@@ -86,7 +86,7 @@ class Follower:
 
     def _new_fixations(self) -> list[Fixations]:
         paths = [
-            Scanpath("", "the live run", scene.name or "", fixations[row : row + 1], self._config, *scene[2:])
+            Scanpath("", "`streamgaze run`", scene.name or "", fixations[row : row + 1], self._config, *scene[2:])
             for scene, fixations in self._cutter.take()
             for row in range(len(fixations))
         ]

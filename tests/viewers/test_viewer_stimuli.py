@@ -74,6 +74,17 @@ def test_a_video_gives_the_frame_that_was_up_in_any_order(tmp_path, name, codec)
     assert video.frame(-0.01) is video.frame(20.01) is video.frame(math.nan) is None
 
 
+def test_a_video_with_a_varying_rate_goes_by_its_stamps(tmp_path):
+    from PIL import Image
+
+    # A GIF is the one format at hand whose frames can be given durations; the decoder goes by content.
+    first, *rest = (Image.new("RGB", (16, 16), (8 * number, 0, 0)) for number in range(30))
+    durations_ms = [100] * 10 + [3000] + [100] * 19
+    first.save(tmp_path / "a.avi", "GIF", save_all=True, append_images=rest, duration=durations_ms)
+    video = Stimuli(tmp_path / "a.avi").open(tmp_path / "a.avi")
+    assert [video.frame(t)[0, 0, 0] // 8 for t in (0.55, 3.5, 3.9, 4.05, 5.05, 2.0)] == [5, 10, 10, 11, 21, 10]
+
+
 def test_a_folder_is_matched_by_scene_and_then_by_recording(tmp_path):
     for name in ("Church.png", "bridge_1.mp4", "1.png"):
         (tmp_path / name).touch()

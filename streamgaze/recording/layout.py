@@ -123,3 +123,8 @@ def fixed_streams() -> list[Stream]:
         _irregular(EVENTS, "events", "Events", ["json"]),
         _irregular(CHECKSUMS, "checksums", chunks.CHECKSUM_TYPE, ["crc32", "sample"], "int64"),
     ]
+
+
+def known_streams() -> list[Stream]:
+    """Every stream whose id says what it holds, so that it can be read without its header."""
+    return [*(gaze_stream(width, 0, headset=True) for width in GAZE), *fixed_streams()]

@@ -99,7 +99,7 @@ class _Playback:
 
     def chunks(self, paths: Sequence[Path]) -> Iterator[Chunk]:
         for index, path in enumerate(paths):
-            reader = XdfReader(path)
+            reader = XdfReader(path, fixed=layout.known_streams())
             yield from self._read(reader, with_context=index == 0)
             self._notes += reader.notes + reader.closing_notes
         yield from self._release()

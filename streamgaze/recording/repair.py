@@ -6,7 +6,7 @@ from pathlib import Path
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.formats.xdf import Block, Stream, XdfReader, chunks, writer
-from streamgaze.recording.layout import DamagedHeader, read_header
+from streamgaze.recording.layout import DamagedHeader, known_streams, read_header
 
 
 @dataclass
@@ -21,15 +21,15 @@ def repair(path: Path, out: Path) -> Repaired:
         raise StreamgazeError(f"{path} is a folder; name one of its files (a crash cuts only the last of a run)")
     if out.suffix.lower() in (".gz", ".xdfz"):
         raise StreamgazeError(f"the copy is not compressed, so {out} would mislead; give a name that ends in .xdf")
-    reader, footers, notes = XdfReader(path, salvage=True), writer.Footers(), []
-    xml = reader.file_header()
+    xml, footers, notes = XdfReader(path).file_header(), writer.Footers(), []
     try:
-        read_header(path)
+        own = read_header(path) is not None
     except DamagedHeader:
-        xml = None
+        own, xml = True, None
         notes.append("the stored settings were damaged and have been left out")
     except StreamgazeError:
-        pass  # a format that this version cannot replay is still XDF
+        own = False  # a format that this version cannot replay is still XDF
+    reader = XdfReader(path, salvage=True, fixed=known_streams() if own else ())
     with NewFiles() as files:
         file = files.create(out)
         file.write(chunks.MAGIC + bytes(writer.Piece(chunks.FILE_HEADER, xml) if xml else writer.file_header()))

@@ -121,6 +121,21 @@ def test_any_damage_gives_a_clear_error_or_true_samples(sound, scratch, edits, i
     assert not recording or len(found) == len(DATA) or recording.notes
 
 
+@pytest.mark.parametrize("name", [b"gaze", b"inputs", b"checksums"])
+@pytest.mark.parametrize(("old", "new"), [(b"</name>", b"</\0ame>"), (b"<type>", b"<type>x"), (b"count>", b"count>1")])
+def test_a_damaged_stream_header_costs_no_sample_and_lets_no_changed_one_through(sound, scratch, name, old, new):
+    data = bytearray(sound)
+    at = data.index(old, data.index(b"<name>streamgaze." + name))
+    data[at : at + len(new)] = new
+    data[gaze_chunk_ends(sound)[-1] - 12] ^= 1
+    scratch.write_bytes(data)
+    recording = open_own_recording(scratch, CONFIG)
+    found = list(recording.chunks)
+    np.testing.assert_array_equal(rows(found), DATA[:30])
+    assert sum(len(chunk.inputs) for chunk in found) == 4 and "damaged" in recording.notes[0]
+    np.testing.assert_array_equal(repaired_gaze(scratch), DATA[:30])
+
+
 def test_damaged_settings_are_refused_and_repair_keeps_the_samples(sound, scratch):
     scratch.write_bytes(sound.replace(b'"velocity_deg_s":30', b'"velocity_deg_s":90'))
     with pytest.raises(StreamgazeError, match=r"settings .* are damaged.*streamgaze repair"):

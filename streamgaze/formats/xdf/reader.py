@@ -5,9 +5,10 @@ import io
 import math
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ MAX_CHANNELS = 65_536
 _READ_BYTES = 1 << 20
 _MAX_REREAD_BYTES = 16 << 20
 _HEAD_BYTES = 11  # the longest length, and a tag
+_LAYOUT = attrgetter("name", "type", "channel_count", "format")
 
 
 class _Window:
@@ -81,10 +83,14 @@ class _Window:
 class XdfReader:
     """Gives the whole, sound chunks of a file, gzipped or not, and counts what it had to leave out."""
 
-    def __init__(self, path: Path, salvage: bool = False) -> None:
-        """With `salvage`, a chunk beyond the limits is taken for damage instead of being refused."""
+    def __init__(self, path: Path, salvage: bool = False, fixed: Iterable[Stream] = ()) -> None:
+        """With `salvage`, a chunk beyond the limits is taken for damage instead of being refused.
+
+        `fixed` is for a file that is known to have checksums: these streams stand in for headers that are damaged.
+        """
         self.path = path
         self._salvage = salvage
+        self._fixed = {stream.id: stream for stream in fixed}
         self._reset()
 
     def _reset(self) -> None:
@@ -95,7 +101,7 @@ class XdfReader:
         self.damaged_places = self.skipped_bytes = self.tail_bytes = 0
         self._last_stamps: dict[int, float] = {}
         self._header_bytes = self._reread = 0
-        self._checksums: set[int] | None = None
+        self._checksums: set[int] | None = set() if self._fixed else None
 
     @property
     def notes(self) -> list[str]:
@@ -161,8 +167,10 @@ class XdfReader:
                     raise Damaged
                 if not window.has(end):
                     raise Damaged
-                whole = end
-                item = self._item(tag, memoryview(window.data)[window.at + start : window.at + end], wanted)
+                whole, content = end, memoryview(window.data)[window.at + start : window.at + end]
+                if stream := self._stand_in(tag, content):
+                    yield self._add(stream)
+                item = self._item(tag, content, wanted)
             except Damaged:
                 self._skip(window, whole)
                 continue
@@ -192,6 +200,14 @@ class XdfReader:
         raise StreamgazeError(
             f"{self.path} has {found}, and the limit is {limit}; `streamgaze repair` writes a copy without that part"
         )
+
+    def _stand_in(self, tag: int, content: memoryview) -> Stream | None:
+        """The fixed stream that a sound chunk belongs to, if its own header has been lost."""
+        stream = self._fixed.get(int.from_bytes(content[:4], "little"))
+        if stream is None or stream.id in self.streams or tag not in (chunks.SAMPLES, chunks.CLOCK_OFFSET):
+            return None
+        sound = stream.type == chunks.CHECKSUM_TYPE or zlib.crc32(content) in (self._checksums or ())
+        return stream if sound else None
 
     def _item(
         self, tag: int, content: memoryview, wanted: Container[int] | None
@@ -227,8 +243,12 @@ class XdfReader:
         stream = chunks.read_stream(content.tobytes())
         if stream.channel_count > MAX_CHANNELS:
             self._refuse(f"a stream of {stream.channel_count} channels", str(MAX_CHANNELS))
-        if stream.id in self.streams:
+        fixed = self._fixed.get(stream.id, stream)
+        if stream.id in self.streams or _LAYOUT(stream) != _LAYOUT(fixed):
             raise Damaged
+        return self._add(stream)
+
+    def _add(self, stream: Stream) -> Stream:
         self.streams[stream.id], self._last_stamps[stream.id] = stream, 0.0
         return stream
 

@@ -40,12 +40,20 @@ def detector_rows(files: list[Gaze]) -> list[Row]:
         velocity = pos2vel(np.c_[x, y], sampling_rate=1000)
         return pm.events.ivt(velocity, minimum_duration=50, velocity_threshold=30)
 
+    def their_gaze(x: np.ndarray, y: np.ndarray) -> object:
+        gaze = pm.gaze.from_numpy(position=np.array([x, y]), experiment=pm.Experiment(sampling_rate=1000), orient="col")
+        gaze.pos2vel()
+        return gaze.detect("ivt", minimum_duration=50, velocity_threshold=30)
+
     count = sum(len(t) for t, _, _ in files)
-    taken = median_times(
-        {"ours": lambda: [run(gaze, "ivt") for gaze in files], "theirs": lambda: [their_ivt(*g[1:]) for g in files]}, 9
-    )
+    jobs = {
+        "ours": lambda: [run(gaze, "ivt") for gaze in files],
+        "pymovements' `Gaze.detect`": lambda: [their_gaze(x, y) for _, x, y in files],
+        "pymovements' bare numpy functions": lambda: [their_ivt(x, y) for _, x, y in files],
+    }
+    taken = median_times(jobs, 9)
     rate = lambda seconds: f"{count / seconds / 1e6:.3g} M samples/s"  # noqa: E731
-    rows = [faster("I-VT, whole files", taken["ours"], {"pymovements": taken["theirs"]}, 2, rate)]
+    rows = [faster("I-VT, whole files", taken["ours"], {peer: taken[peer]}, 2, rate) for peer in list(jobs)[1:]]
 
     ours = median_times({"ours": lambda: [run(gaze, "idt") for gaze in files]})["ours"]
     start = time.perf_counter()
@@ -141,7 +149,7 @@ def main() -> None:
     method = (
         "The first 100 s of the 12 GazeBase random-saccade files (1000 Hz), from arrays in memory, through "
         "`Pipeline.push`, which includes building the pipeline, clean-up and the event objects. pymovements' I-VT "
-        "includes its default numpy velocity transform. The clustering peers only cluster; lost samples are dropped."
+        "includes its default velocity transform. The clustering peers only cluster; lost samples are dropped."
     )
     report("kernels", "Detectors and clustering", method, detector_rows(files) + gct_rows(files))
 

@@ -17,7 +17,7 @@ Duration = Annotated[float | None, typer.Option(min=0, metavar="S", help="Stop a
 Keys = Annotated[Path | None, typer.Option(metavar="FOLDER", help="This client's keys, if the daemon uses them.")]
 
 
-def _size(text: str) -> tuple[float, float]:
+def parse_size(text: str) -> tuple[float, float]:
     match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*[xX*\u00d7]\s*(\d+(?:\.\d+)?)", text.strip())
     if not match:
         raise StreamgazeError(f"{text!r} is not a size; write it as WIDTHxHEIGHT, such as 1920x1080")
@@ -44,10 +44,10 @@ _FLAGS: dict[str, tuple[str, Callable[[str], Any], str, str]] = {
     "detector": ("detector.method", str, "METHOD", "auto, ivt, idt, anchor or ivt-idt."),
     "eye": ("source.eye", str, "EYE", "both, left or right."),
     "units": ("geometry.units", str, "deg|px|norm", "The units of the source's gaze."),
-    "screen_px": ("geometry.screen_px", _size, "WxH", "The screen or scene image in pixels."),
-    "screen_mm": ("geometry.screen_mm", _size, "WxH", "The screen in millimetres."),
+    "screen_px": ("geometry.screen_px", parse_size, "WxH", "The screen or scene image in pixels."),
+    "screen_mm": ("geometry.screen_mm", parse_size, "WxH", "The screen in millimetres."),
     "distance_mm": ("geometry.distance_mm", parse_value, "MM", "From the eyes to the screen."),
-    "fov_deg": ("geometry.fov_deg", _size, "WxH", "A scene camera's field of view."),
+    "fov_deg": ("geometry.fov_deg", parse_size, "WxH", "A scene camera's field of view."),
     "columns": ("table.columns", _pairs, "ROLE=NAME,...", "Which columns of a table hold t, x, y and so on."),
     "time_unit": ("table.time_unit", str, "s|ms|us|ns", "The unit of a table's time column."),
     "channels": ("lsl.channels", _pairs, "ROLE=NAME,...", "Which channels of a stream hold x, y and so on."),

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from streamgaze.cli.options import _size, with_settings
+from streamgaze.cli.options import parse_size, with_settings
 
 
 @with_settings
@@ -41,7 +41,7 @@ def report(
     from streamgaze.report import write_report
 
     if stimulus_deg is not None:
-        settings = merge(settings, {"structure": {"stimulus_deg": _size(stimulus_deg)}})
+        settings = merge(settings, {"structure": {"stimulus_deg": parse_size(stimulus_deg)}})
     if regions is not None:
         settings = merge(settings, {"structure": {"k": int(regions) if regions.isdecimal() else regions}})
     with announce_compiling():

@@ -123,7 +123,8 @@ def watch(links: Sequence[Link], duration_s: float | None = None) -> None:
         while True:
             for view in views:
                 view.poll()
-            live.update(Group(*(view.render(min(console.width, 100)) for view in views)), refresh=True)
+            width = min(console.width - 2, 100)  # the echo of Ctrl+C must not wrap, which would shift the view
+            live.update(Group(*(view.render(width) for view in views)), refresh=True)
             ended = all(link.state == "ended" for link in links)
             if asked or ended or os.getppid() != parent or time.monotonic() > end:
                 return

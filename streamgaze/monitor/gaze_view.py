@@ -248,6 +248,8 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         painter.setBrush(brush(theme.CLUSTER, 130))
         for hull in self.hulls if "clusters" in self.layers else ():
             marks.shape(canvas, plane, hull)
+            if (hull == hull[0]).all():
+                painter.drawPoint(canvas.point(plane.place(hull[0])))
         if self.landing:
             marks.landing(canvas, canvas.point(plane.place(self.landing)))
         marks.trail(canvas, plane, self.trail)

@@ -30,6 +30,7 @@ class History:
         self._end = 0
         self._arrived = -math.inf
         self.period_s = 0.001
+        self.rate_hz: float | None = None  # the daemon's, once it has said
 
     def __len__(self) -> int:
         return min(self._end, CAPACITY)
@@ -63,6 +64,8 @@ class History:
         if end > start:
             data[T, start:end] = np.maximum.accumulate(np.fmax(new[0], self.newest_t))
             data[[X, Y, PUPIL], start:end] = new[1:]
+            span = float(data[T, end - 1] - data[T, 0])
+            self.period_s = 1 / self.rate_hz if self.rate_hz else span / (end - 1) if span else self.period_s
             step = max(1, round(_SPEED_SPAN_S / self.period_s))
             after, before = data[:, start:end], data[:3, np.maximum(np.arange(start, end) - step, 0)]
             # Gaze keeps the device's stamps, which may come in clumps.

@@ -41,7 +41,8 @@ class Station(QWidget):
         self._gaze_legend, self._trace_legend = Legend(), Legend()
         self._trace_legend.present([*theme.CLASSES, "marker"])
         plots: list[QWidget] = [self.gaze_view, self._gaze_legend, self.traces, self._trace_legend]
-        for part in [self.banner, *self.tiles, *plots, self.gct, self.facts, self.log]:
+        parts: list[QWidget] = [self.banner, *self.tiles, *plots, self.gct, self.facts, self.log]
+        for part in parts:
             part.setParent(self)
         self.notice, self.standstill = Notice(self.gaze_view), Notice(self.gaze_view)
         self.setMinimumSize(400, 640)
@@ -53,8 +54,7 @@ class Station(QWidget):
         gaze, session = self.link.poll(), self.link.session
         if session is not self._session:
             self._session, self._configured, self.history = session, False, History()
-        if session.status and session.status.latched_rate_hz:
-            self.history.period_s = 1 / session.status.latched_rate_hz
+        self.history.rate_hz = session.status.latched_rate_hz if session.status else None
         new = self.history.add(gaze, session.config) if gaze else None
         if session.synced and not self._configured:
             self._configured = True

@@ -33,7 +33,12 @@ def test_speed_is_right_across_the_seam_and_with_clumped_stamps():
     steady = np.arange(1000) / 1000
     history = history_of(steady // 0.004 * 0.004, (170 + 20 * steady + 180) % 360 - 180, HEADSET)
     speeds = history.since(0.1)[SPEED]
-    assert np.median(speeds) == pytest.approx(20) and speeds.max() < 20.1
+    assert np.median(speeds) == pytest.approx(20, rel=0.01) and speeds.max() < 20.5
+
+
+def test_a_slow_source_has_a_speed_before_the_daemon_has_told_its_rate():
+    t = np.arange(10) / 30
+    assert history_of(t, 6 * t).since(0.01)[SPEED] == pytest.approx(6)
 
 
 def test_history_is_bounded_and_starts_afresh_when_the_clock_steps_back():

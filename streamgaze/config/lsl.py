@@ -10,7 +10,7 @@ from streamgaze.config.core import Origin
 
 # What a channel can hold. The parts of an eye take the prefix left_ or right_, or none for a single signal.
 EYE_PARTS = ("x", "y", "z", "qw", "qx", "qy", "qz", "pupil", "confidence", "valid", "blink")
-OTHER_ROLES = ("t", "head_qw", "head_qx", "head_qy", "head_qz", "px_per_deg_x", "px_per_deg_y")
+OTHER_ROLES = ("t", "head_qw", "head_qx", "head_qy", "head_qz", "px_per_deg_x", "px_per_deg_y", "row_type")
 ROLES = (*(eye + part for eye in ("", "left_", "right_") for part in EYE_PARTS), *OTHER_ROLES)
 
 # Role: a channel's label, or its number from 0.
@@ -35,6 +35,7 @@ class Match(Section, frozen=True):
     source_id: str = "*"
     labels: str = "*"  # joined by commas
     unit: str = "*"  # of the first channel
+    channel_type: str = "*"  # of the first channel
     channel_count: Count | None = None
 
 
@@ -51,6 +52,7 @@ class Profile(Section, frozen=True):
     axes: tuple[Sign, Sign, Sign] = (1, 1, 1)
     frame: Literal["head", "world"] = "head"
     time_unit: Literal["s", "ms", "us", "ns"] | None = None
+    sample_type: int = 0  # what the channel for row_type holds in the rows that are samples
     settings: dict[str, Any] = field(default_factory=dict)  # defaults under the user's
     note: str = ""
     advice: str = ""  # for when the stream is not found

@@ -23,6 +23,17 @@ from streamgaze.source import RawStream
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _MAX_SCREENS = 10.0  # a larger screen fraction is a loss code, or a number that the sender misread
 _GROUPS = (("x", "y"), ("qw", "qx", "qy", "qz"))
+_FLOAT32_BITS = 24
+_FAULTS = {
+    rows.NO_SCALE: "has no values in its channels of pixels per degree; pass --screen-mm and --distance-mm, "
+    "or add GAZERES to the tracker's link_sample_data",
+    rows.COARSE_TIME: "sends its time as float32, and it is too large for that to hold milliseconds; "
+    "send it as double64, restart the tracker's clock, or leave t out of --channels",
+    rows.FAST_TIME: "has times that run far faster than its samples come; have its sender stamp in seconds, "
+    "or for a channel of times correct --time-unit",
+    rows.WRONG_UNITS: "has positions that do not fit the units given for it; pass --units deg for degrees, "
+    "px for pixels or norm for fractions of the screen",
+}
 
 
 def _sender_settings(stream: Description) -> dict[str, Any]:
@@ -82,7 +93,9 @@ class Decoder:
         s["sign_x"], s["sign_y"], s["sign_z"] = profile.axes
         s["zero_is_lost"], s["in_world"], s["head_w"] = profile.zero_is_lost, profile.frame == "world", 1.0
         s["time_unit_s"], s["live"] = self._time_unit_s(config), live
-        s["nearest"] = math.inf
+        s["nearest"], s["max_own"], s["sample_type"] = math.inf, math.inf, profile.sample_type
+        if stream.format == "float32" and self._plan[rows.REST, rows.OWN_TIME]:
+            s["max_own"] = s["time_unit_s"] * 2.0 ** (_FLOAT32_BITS + math.floor(math.log2(1e-3 / s["time_unit_s"])))
         self.restart()
 
     def warm_up(self) -> None:
@@ -93,11 +106,8 @@ class Decoder:
         """`raw` has rows of the sender's stamp and the channels; `arrival` is when they came, on our clock."""
         data = np.empty((len(raw), self._width))
         count, self.foreign = decode_rows(self._state, self._plan, raw, arrival, data)
-        if count == rows.NO_SCALE:
-            raise StreamgazeError(
-                f"the stream {self._stream.title} has no values in its channels of pixels per degree; pass --screen-mm "
-                "and --distance-mm, or add GAZERES to the tracker's link_sample_data"
-            )
+        if count < 0:
+            raise StreamgazeError(f"the stream {self._stream.title} {_FAULTS[count]}")
         return Samples(data if count == len(data) else data[:count]) if count else None
 
     def restart(self) -> None:
@@ -125,7 +135,7 @@ class Decoder:
         """Fill the plan, and give the width of the samples."""
         column = {role: 1 + _channel_number(self._stream, role, name) for role, name in self._profile.channels.items()}
         groups = [[eye + part for part in group] for eye in ("", "left_", "right_") for group in _GROUPS]
-        for group in (*groups, OTHER_ROLES[1:5], OTHER_ROLES[5:]):
+        for group in (*groups, OTHER_ROLES[1:5], OTHER_ROLES[5:7]):
             missing = [role for role in group if role not in column]
             if 0 < len(missing) < len(group):
                 raise StreamgazeError(
@@ -166,6 +176,9 @@ class Decoder:
                 f"the stream {stream.title} does not say what its gaze is in; pass --units deg, px or norm"
             )
         s["limit"] = _MAX_SCREENS if units == "norm" else LOSS_CODE
+        # Pixels counted from the centre may well stay near zero.
+        if units != profile.units and not stream.simulated and not (units == "px" and "centre" in (origin or "")):
+            s["doubted"] = {"px": rows.PIXELS, "norm": rows.FRACTIONS}.get(units, rows.DEGREES)
         per_degree = self._plan[rows.REST, rows.PPD_X] and units == "px" and not half_tangents(geometry)
         if not per_degree:
             self._plan[rows.REST, rows.PPD_X] = 0

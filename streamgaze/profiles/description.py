@@ -18,7 +18,7 @@ class Description:
     type: str
     channel_count: int
     rate_hz: float = 0.0
-    numeric: bool = True
+    format: str = "double64"
     source_id: str = ""
     hostname: str = ""
     uid: str = ""
@@ -27,6 +27,10 @@ class Description:
     # What our own senders add: settings as JSON, and the name of their marker stream.
     settings: str = ""
     markers: str = ""
+
+    @property
+    def numeric(self) -> bool:
+        return self.format != "string"
 
     @property
     def labels(self) -> list[str]:
@@ -69,7 +73,7 @@ def describe(info: ElementTree.Element) -> Description:
         text("type"),
         count,
         rate_hz if 0 < rate_hz <= 1e9 else 0.0,
-        text("channel_format") != "string",
+        text("channel_format"),
         text("source_id"),
         text("hostname"),
         text("uid"),

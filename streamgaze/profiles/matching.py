@@ -38,9 +38,9 @@ def family(word: str, config: Config) -> dict[str, Profile]:
 
 def _holds(match: Match, stream: Description) -> bool:
     labels = ",".join(stream.labels) if any(stream.labels) else ""
-    unit = stream.channels[0].get("unit", "") if stream.channels else ""
-    patterns = (match.name, match.type, match.source_id, match.labels, match.unit)
-    texts = (stream.name, stream.type, stream.source_id, labels, unit)
+    first = stream.channels[0] if stream.channels else {}
+    patterns = (match.name, match.type, match.source_id, match.labels, match.unit, match.channel_type)
+    texts = (stream.name, stream.type, stream.source_id, labels, first.get("unit", ""), first.get("type", ""))
     return match.channel_count in (None, stream.channel_count) and all(
         fnmatchcase(text.lower(), pattern.lower()) for text, pattern in zip(texts, patterns, strict=True)
     )
@@ -69,7 +69,9 @@ def profile_for(stream: Description, config: Config) -> tuple[str, Profile]:
             raise StreamgazeError(f"there is no profile {name!r}; choose from {', '.join(known)}")
         profile = known[name]
     own = config.lsl.channels
-    channels = own if has_position(own) else profile.channels | own
+    # Choosing other positions changes nothing about when a row was measured, or whether it is a sample.
+    kept = ("t", "row_type") if has_position(own) else profile.channels
+    channels = {role: channel for role, channel in profile.channels.items() if role in kept} | own
     if has_position(channels):
         return name, msgspec.structs.replace(profile, channels=channels)
     if profile.note:

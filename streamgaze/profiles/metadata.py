@@ -1,5 +1,6 @@
 """A profile for a stream that no device's profile matches, from XDF's gaze metadata or from labels that are roles."""
 
+import re
 from typing import Literal
 
 from streamgaze.config.lsl import ROLES, Channels
@@ -8,6 +9,7 @@ from streamgaze.profiles.description import Description
 _SCREEN = {"screenx": "x", "screeny": "y"}
 _DIRECTION = {"directionx": "x", "directiony": "y", "directionz": "z"}
 _EXTRAS = {"diameter": "pupil", "pupilsize": "pupil", "confidence": "confidence"}
+_LABELLED_ROLES = frozenset(ROLES) - {"t", "row_type"}  # a label gives neither a time's unit nor a sample's code
 _UNITS: dict[str, Literal["deg", "rad", "px", "norm"]] = {
     **dict.fromkeys(("deg", "degree", "degrees", "dva"), "deg"),
     **dict.fromkeys(("rad", "radian", "radians"), "rad"),
@@ -28,10 +30,10 @@ def channels_from_metadata(stream: Description) -> Channels:
             found |= {label: n for n, label in enumerate(stream.labels) if label in ROLES and label.startswith("head_")}
             break
     else:
-        # A channel named t says nothing of its unit. A motion tracker's x, y and z are no gaze.
+        # A motion tracker's x, y and z are no gaze.
         about_eyes = any(word in f"{stream.type} {stream.name}".lower() for word in ("gaze", "eye"))
-        found = {label.lower(): n for n, label in enumerate(stream.labels) if label.lower() in ROLES and about_eyes}
-        found.pop("t", None)
+        roles = (re.sub(r"gaze[_ .]?", "", label.lower()) for label in stream.labels)
+        found = {role: n for n, role in enumerate(roles) if about_eyes and role in _LABELLED_ROLES}
     if "left_x" in found and "right_x" in found:
         # Each eye by itself tells more than the device's average.
         found = {role: n for role, n in found.items() if role not in ("x", "y", "z")}

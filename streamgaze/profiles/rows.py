@@ -12,19 +12,24 @@ from streamgaze.samples import HEAD, LEFT, RIGHT, TIME, WITH_HEAD
 
 FLOATS = (
     f"{timing.FLOATS} centre_x centre_y scale_x scale_y limit nearest sign_x sign_y sign_z time_unit_s "
-    "head_w head_x head_y head_z last_left last_right"
+    "head_w head_x head_y head_z last_left last_right max_own last_misfit"
 )
-INTS = f"{timing.INTS} form zero_is_lost in_world unscaled"
+INTS = f"{timing.INTS} form zero_is_lost in_world unscaled sample_type doubted misfits"
 
 # How the position channels are read.
 ANGLES, FLAT, FISHEYE, VECTOR, QUATERNION = range(5)
 # A plan has a row for each eye and one for the rest. An entry is a column of the raw rows, or 0 for none.
 X, Y, Z, QW, QX, QY, QZ, PUPIL, CONFIDENCE, VALID, BLINK = range(len(EYE_PARTS))
-OWN_TIME, HEAD_W, HEAD_X, HEAD_Y, HEAD_Z, PPD_X, PPD_Y = range(len(OTHER_ROLES))
+OWN_TIME, HEAD_W, HEAD_X, HEAD_Y, HEAD_Z, PPD_X, PPD_Y, ROW_TYPE = range(len(OTHER_ROLES))
 REST = 2
 NO_SCALE = -1  # positions keep coming, but never with pixels per degree
+COARSE_TIME = -2  # the first time is too large for its channel to hold milliseconds
+FAST_TIME = -3  # times run far faster than samples come
+WRONG_UNITS = -4  # positions keep coming, but never one that fits the stated units
+# Units that are only stated, not known from the device, until a position bears them out.
+TRUSTED, DEGREES, FRACTIONS, PIXELS = range(4)
 
-_MAX_UNSCALED = 100
+_MAX_UNSCALED = _MAX_MISFITS = 100
 _CENTRAL = math.tan(math.radians(2.0))
 
 
@@ -47,6 +52,24 @@ def _learn_scale(s: Record, dx: float, dy: float, per_deg_x: float, per_deg_y: f
 
 
 @inner_kernel
+def _check_units(s: Record, x: float, y: float) -> None:
+    """Loss codes never add up to a refusal: they are huge, or zero, or the same every time."""
+    if not (0.0 < abs(x) < LOSS_CODE and 0.0 < abs(y) < LOSS_CODE):
+        return
+    if s.doubted == DEGREES:
+        misfit = abs(x) > 360.0 or abs(y) > 180.0
+    elif s.doubted == FRACTIONS:
+        misfit = max(abs(x), abs(y)) > s.limit
+    else:
+        misfit = max(abs(x), abs(y)) < 2.0
+    if not misfit:
+        s.doubted, s.misfits = TRUSTED, 0
+    elif x != s.last_misfit:
+        s.last_misfit = x
+        s.misfits += 1
+
+
+@inner_kernel
 def _position(s: Record, plan: Ints, eye: int, row: Floats, head: Quaternion) -> tuple[float, float]:
     at = plan[eye]
     if (at[VALID] and not row[at[VALID]] > 0.0) or (at[BLINK] and row[at[BLINK]] > 0.0):
@@ -57,6 +80,8 @@ def _position(s: Record, plan: Ints, eye: int, row: Floats, head: Quaternion) ->
     x, y = row[at[X]], row[at[Y]]
     if s.form == VECTOR:
         return seen_from(head, (s.sign_x * x, s.sign_y * y, s.sign_z * row[at[Z]]))
+    if s.doubted:
+        _check_units(s, x, y)
     if not (abs(x) < s.limit and abs(y) < s.limit) or (s.zero_is_lost and x == 0.0 and y == 0.0):
         return math.nan, math.nan
     x, y = x - s.centre_x, y - s.centre_y
@@ -98,11 +123,16 @@ def _polled_again(s: Record, plan: Ints, row: Floats, own: float) -> bool:
 
 @lean_kernel
 def decode_rows(state: Record, plan: Ints, raw: Floats, arrival: float, samples: Floats) -> tuple[int, int]:
-    """Rows of stamp and channels become samples. Gives their number or NO_SCALE, and whether the clock is foreign."""
+    """Rows of stamp and channels become samples. Gives their number or a fault, and whether the clock is foreign."""
     s, rest, count = state[0], plan[REST], 0
     for i in range(len(raw)):
         row, out = raw[i], samples[count]
+        if rest[ROW_TYPE] and row[rest[ROW_TYPE]] != s.sample_type:
+            continue
         own = row[rest[OWN_TIME]] * s.time_unit_s
+        if abs(own) > s.max_own:
+            return COARSE_TIME, s.foreign
+        s.max_own = math.inf  # a run that has begun is not ended for it
         if rest[OWN_TIME] and _polled_again(s, plan, row, own):
             continue
         out[TIME] = local_time(s, own, row[0], arrival)
@@ -113,5 +143,9 @@ def decode_rows(state: Record, plan: Ints, raw: Floats, arrival: float, samples:
             out[first], out[first + 1] = x, y
             out[first + 2] = row[at[PUPIL]] if at[PUPIL] else math.nan
             out[first + 3] = row[at[CONFIDENCE]] if at[CONFIDENCE] else math.nan
+        if s.misfits > _MAX_MISFITS:
+            return WRONG_UNITS, s.foreign
+        if s.fast_steps > timing.MAX_FAST_STEPS:
+            return FAST_TIME, s.foreign
         count += 1
     return NO_SCALE if s.unscaled > _MAX_UNSCALED and s.nearest == math.inf else count, s.foreign

@@ -9,10 +9,12 @@ import math
 
 from streamgaze.compiled import Record, inner_kernel
 
-FLOATS = "offset shift last_stamp last_own late_s"
-INTS = "live foreign"
+FLOATS = "offset shift last_stamp last_own last_arrival late_s"
+INTS = "live foreign fast_steps"
 
 FOREIGN_S = 5.0  # stamps that start, or jump to, this far from now are not on the LSL clock
+MAX_FAST_STEPS = 10
+_FAST_STEP_S = 0.4  # under the interval of a 2000 Hz tracker whose milliseconds are taken for seconds
 _DOWN, _UP = 5e-3, 2e-4  # the most that an interval is shortened or stretched; crystals differ by less than _UP
 _STRAY_S = 0.05  # a smaller step back is a stray stamp
 _LEAP_S = 0.5  # a longer interval may be a leap of the device's clock, and is corrected at once
@@ -36,7 +38,10 @@ def local_time(s: Record, own: float, stamp: float, arrival: float) -> float:
         return math.nan
     wanted = (arrival if s.foreign or s.offset != s.offset else stamp + s.offset) - own
     step, error = own - s.last_own, wanted - s.shift
-    s.last_own = own
+    if s.live and step > 0.0:
+        fast = step > _FAST_STEP_S + arrival - s.last_arrival and (s.foreign or own != stamp)
+        s.fast_steps = s.fast_steps + 1 if fast else 0
+    s.last_own, s.last_arrival = own, arrival
     s.late_s = s.late_s + step if error > _LATE_S and not s.foreign else 0.0
     if not step > -_STRAY_S or s.late_s > _LATE_S:
         s.shift = wanted

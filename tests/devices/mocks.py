@@ -68,6 +68,11 @@ def eyelink(t, x, y, eyes="right"):
     return Mock("EyeLink{}", "Gaze", "double64", 500, channels, rows, {"screen_px": SCREEN["screen_px"]})
 
 
+def eyelink_landmark(t, x, y):
+    rows = table(200, 7_654_321 + 1000 * t, *pixels(x, y, -32768), 0, 0, np.where(np.isnan(x), 0, 900))
+    return Mock("EyeLink{}", "Gaze", "float32", 500, [], rows, SCREEN)
+
+
 def questpro(t, x, y, head_yaw=None):
     head_yaw = 20 * np.sin(t) if head_yaw is None else head_yaw
     eye = (*openxr_turns(x, y), 0, 1.6, 0, 0.99, ~np.isnan(x))
@@ -156,6 +161,18 @@ def vive(t, x, y):
     return Mock("ViveProEye{}", "EyeTracking", "float32", 250, channels, rows)
 
 
+def vive_ucsd(t, x, y):
+    right, up, ahead = rays(x, y)
+    return Mock("StreamEye{}", "eye_data", "float32", 0, [], table(1000 * t, 1, 2, 3, -right, up, ahead, 3.5, 3.5))
+
+
+def varjo(t, x, y):
+    gaze = (~np.isnan(x), *rays(x, y), 0, 0, 0)
+    eye = (*gaze, 0.3, 3.5, 11)
+    rows = table(7, t, 0, 0, 1.6, 0, 0, 0.2, 0, *gaze, 63, *eye, *eye, 1, 1)
+    return Mock("VarjoEyeTrackingLSL{}", "GazeData", "double64", 200, [], rows)
+
+
 def pico(t, x, y):
     axes = [f"GazeRay{part}{axis}" for part in ("Origin", "Direction") for axis in "XYZ"]
     labels = ["Timestamp", "ConvergenceDistance", "ConvergenceDistanceIsValid", *axes, "GazeRayIsValid", "L", "R"]
@@ -169,5 +186,5 @@ def generic(t, x, y):
 
 
 MAKERS = (eyelink, questpro, tobii_pro, tobii_titta, tobii_engine, pupil_core, pupil_neon, pupil_neon_relay)
-MAKERS += (gazepoint, smi, smi_glasses, vive, pico, generic)
+MAKERS += (gazepoint, smi, smi_glasses, vive, vive_ucsd, varjo, pico, eyelink_landmark, generic)
 MOCKS = {make.__name__.replace("_", "-"): make for make in MAKERS}

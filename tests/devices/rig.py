@@ -54,9 +54,8 @@ def decoded(mock, t, settings=None):
 
 
 def stream_pieces(number, mock, stamps, name=None, offsets=(), block=100):
-    stream = writer.make_stream(
-        number, name or mock.name.format(""), mock.type, mock.channels, mock.rate_hz, "double64"
-    )
+    channels = mock.channels or [{}] * mock.rows.shape[1]
+    stream = writer.make_stream(number, name or mock.name.format(""), mock.type, channels, mock.rate_hz, "double64")
     parts = [
         writer.samples(stream, stamps[i : i + block], mock.rows[i : i + block]) for i in range(0, len(stamps), block)
     ]

@@ -64,7 +64,7 @@ def test_streams_that_only_look_like_gaze_are_not_taken_for_it():
     ]
     pupillometry = Description("pupil_capture_pupillometry_only", "Gaze", 7, channels=tuple(eye_camera))
     tracker = Description("wand", "MoCap", 3, channels=tuple(labelled("x y z")))
-    streams = [pupillometry, tracker, described("pupil-core"), Description("notes", "Gaze", 1, numeric=False)]
+    streams = [pupillometry, tracker, described("pupil-core"), Description("notes", "Gaze", 1, format="string")]
     assert candidates(streams, None, None, CONFIG) == candidates(streams, "pupil", None, CONFIG) == [streams[2]]
     with pytest.raises(StreamgazeError, match="eye camera; use the stream pupil_capture"):
         Decoder(pupillometry, CONFIG, live=True)
@@ -72,10 +72,65 @@ def test_streams_that_only_look_like_gaze_are_not_taken_for_it():
 
 
 def test_another_layout_under_the_eyelinks_name_gets_its_channel_list():
-    landmark = Description("EyeLink", "Gaze", 7)
-    assert candidates([landmark], "eyelink", None, CONFIG) == [landmark]
-    with pytest.raises(StreamgazeError, match=r"0 to 6, without labels.*--channels"):
-        Decoder(landmark, CONFIG, live=True)
+    other = Description("EyeLink", "Gaze", 9)
+    assert candidates([other], "eyelink", None, CONFIG) == [other]
+    with pytest.raises(StreamgazeError, match=r"0 to 8, without labels.*--channels"):
+        Decoder(other, CONFIG, live=True)
+
+
+@pytest.mark.parametrize("channels", [{}, {"x": 2, "y": 3}])
+def test_the_landmark_outlets_events_are_no_samples_and_its_stamps_no_times(channels):
+    mock = mocks.eyelink_landmark(T, T, -T)
+    mock.rows = np.insert(mock.rows, [0, 100, 100], [9, 7_654_000, 5, 5, 1, 2, 900], axis=0)
+    decoder = Decoder(description_of(mock), make_config({"geometry": SCREEN, "lsl": {"channels": channels}}), live=True)
+    samples = decoder.decode(table(mock.rows[:, 1] / 1e6, *mock.rows.T), 5000.0)
+    np.testing.assert_allclose(samples.data[:, 1:3], table(T, -T), atol=1e-9)
+    np.testing.assert_allclose(np.diff(samples.t), np.diff(T), rtol=0.0051)
+
+
+def test_a_time_too_large_for_float32_is_refused_at_the_start_but_ends_no_run():
+    stream, config = described("eyelink-landmark", format="float32"), make_config({"geometry": SCREEN})
+    raw = table(T, 200, 2**24 - 100 + 1000 * T, 900, 500, 0, 0, 900)
+    assert len(Decoder(stream, config, live=False).decode(raw, 0.0)) == len(T)
+    with pytest.raises(StreamgazeError, match="time as float32"):
+        Decoder(stream, config, live=False).decode(raw[100:], 0.0)
+
+
+def bare(units, labels="x y"):
+    stream = Description("Mine", "Gaze", 2, channels=tuple(labelled(labels)))
+    return Decoder(stream, make_config({"geometry": SCREEN | {"units": units}}), live=True)
+
+
+def test_labels_may_say_gaze():
+    np.testing.assert_allclose(bare("deg", "Gaze_Y gazeX").decode(table(T, 1, 2), 0.0).data[0, 1:3], [2, 1])
+
+
+@pytest.mark.parametrize(
+    ("units", "sent", "right"),
+    [
+        ("deg", mocks.pixels, lambda x, y: (x, y)),
+        ("norm", mocks.pixels, mocks.fractions),
+        ("px", mocks.fractions, mocks.pixels),
+    ],
+)
+def test_positions_that_never_fit_their_units_are_refused(units, sent, right):
+    with pytest.raises(StreamgazeError, match="pass --units"):
+        bare(units).decode(table(T, *sent(T, T)), 0.0)
+    # Loss codes at the start prove nothing, and nor do odd values once a position has fitted.
+    lost = [table(T, *code) for code in ((0, 0), (-1, -1), (9999, -999), (np.nan, 1), (-32768, -32768))]
+    rows = np.concatenate([*lost, table(T, *right(T, T)), table(T, *sent(T, T))])
+    assert len(bare(units).decode(rows, 0.0)) == len(rows)
+
+
+def test_stamps_in_milliseconds_are_refused_but_a_slow_backlog_is_not():
+    with pytest.raises(StreamgazeError, match="stamp in seconds"):
+        bare("deg").decode(table(1.8e12 + 1000 * T, 1, 2), 5000.0)
+    assert len(bare("deg").decode(table(5000 + 1000 * T, 1, 2), 5000.0)) == len(T)
+
+
+def test_a_stream_with_gaze_metadata_is_not_taken_for_the_pupil_relay_by_its_name():
+    channels = tuple({"label": a, "type": f"Screen{a.upper()}", "unit": "pixels"} for a in "xy")
+    assert identify(Description("my_gaze", "Gaze", 2, source_id="my_gaze", channels=channels), CONFIG)[0] == "generic"
 
 
 def test_ambiguous_streams_get_their_channels_and_the_option_to_pass():
@@ -236,6 +291,6 @@ def test_looking_at_one_spot_while_the_head_turns_is_one_fixation():
     ],
 )
 def test_what_a_markers_text_means(text, meaning):
-    reader = MarkerReader(Description("m", "Markers", 1, numeric=False), Geometry(**SCREEN))
+    reader = MarkerReader(Description("m", "Markers", 1, format="string"), Geometry(**SCREEN))
     item = reader.read(0, [text.encode()])
     assert item == (meaning or Marker(0, text)) == reader.read(0, [marker_text(item)])

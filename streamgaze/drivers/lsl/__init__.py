@@ -65,4 +65,7 @@ def _not_found(device: str | None, name: str | None, streams: list[Description],
     wanted = f"LSL stream named {name!r}" if name else f"{device} stream" if device else "LSL stream of gaze"
     steps = [profile.advice for profile in family(device, config).values() if profile.advice] if device else []
     step = steps[0] if steps else "start the sender, or name a stream as lsl:NAME"
-    return f"no {wanted} within {config.source.wait_s:g} s (streams seen: {list_streams(streams)}); {step}. {ADVICE}"
+    return (
+        f"no {wanted} within {config.source.wait_s:g} s (streams seen: {list_streams(streams)}); {step}. "
+        f"To wait longer, pass --set source.wait_s=60. {ADVICE}"
+    )

@@ -9,7 +9,7 @@ import polars as pl
 
 import streamgaze as sg
 from benchmarks.common import DATA, Row, report
-from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, Labelled, Tally
+from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, PURSUIT, Labelled, Tally, label_samples
 from streamgaze.events import Event
 from streamgaze.offline import open_run
 from training.detector.split import HELD_OUT_DOTS, video_files
@@ -54,13 +54,29 @@ def detect(recording: Coded, method: str) -> list[Event]:
     return pipeline.push(recording.t, recording.x, recording.y, recording.pupil) + pipeline.flush()
 
 
-def score(recordings: list[Coded], method: str = "auto", landing_at: float = 0.5) -> dict[str, float]:
-    tally, fixations = Tally(any(PSO in recording.labels for recording in recordings), landing_at), 0
+def score(recordings: list[Coded], method: str = "auto") -> dict[str, float]:
+    tally, fixations = Tally(any(PSO in recording.labels for recording in recordings)), 0
     for recording in recordings:
         events = detect(recording, method)
         tally.add(recording, events)
         fixations += sum(event.type == "fixation.end" for event in events)
     return tally.figures() | {"fixations": fixations}
+
+
+def _landing_row(name: str, recordings: list[Coded]) -> Row:
+    tallies = [Tally(has_pso=True, landing_at=share) for share in (0.25, 0.5, 0.625, 0.75, 1)]
+    for recording in recordings:
+        events = detect(recording, "auto")
+        for tally in tallies:
+            tally.add(recording, events)
+    errors = ", ".join(f"{tally.figures()['landing_error']:.3f}" for tally in tallies)
+    return Row(f"{name}: landing error after 1/4, 1/2, 5/8, 3/4 and all of the flight", errors)
+
+
+def _self_labelled(path: Path) -> Coded:
+    t, x, y = pl.read_csv(path, infer_schema=False).select(pl.col("t", "x", "y").cast(pl.Float64)).to_numpy().T
+    recording = Coded(t, x, y, np.empty(0, np.int64))
+    return replace(recording, labels=label_samples(t, detect(recording, "auto")))
 
 
 def degrade(recording: Coded, rate_hz: float, noise_deg: float, lost: float, rng: np.random.Generator) -> Coded:
@@ -127,8 +143,12 @@ def _rows() -> Iterable[Row]:
         yield Row(f"lund2013 {name}", f"{ours[name]:.3f}", f"idt {idt[name]:.3f}", f"floor {floor}, aim {aim}", met)
     delay = ours["saccade_end_delay_ms"]
     yield Row("lund2013 saccade_end_delay_ms", f"{delay:.0f}", goal="at most 40", met=delay <= 40)
-    errors = (f"{score(lund, landing_at=share)['landing_error']:.2f}" for share in (0.25, 0.75, 1))
-    yield Row("lund2013 landing_error after a quarter, three quarters and all of the flight", ", ".join(errors))
+    yield _landing_row("lund2013", lund)
+    yield _landing_row("lookatpoint, held-out participant", [read(GAZE / HELD_OUT_DOTS)])
+    steps = [_self_labelled(path) for path in sorted((GAZE / "gazebase/ran").glob("*.csv.gz"))]
+    yield _landing_row("GazeBase, by the detector's own saccades", steps)
+    pursued = np.mean(np.concatenate([recording.labels for recording in steps]) == PURSUIT)
+    yield Row("GazeBase, stepping target: time called pursuit", f"{pursued:.1%}")
 
     noisy = [replace(r, x=rng.normal(r.x, 0.1), y=rng.normal(r.y, 0.1)) for r in lund]
     yield _at_least("lund2013 with 0.1 degree of noise, kappa_saccade", score(noisy)["kappa_saccade"], 0.8)

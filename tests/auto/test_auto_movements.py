@@ -143,3 +143,32 @@ def test_a_saccade_that_noise_hides_still_parts_two_fixations():
     t = times(4, 60)
     before, *_, after = of_type(detect(t, 2.5 * glide(t, 2, 0.03) + noise(t, 0.7)), "fixation.end")
     assert (before.x, after.x, after.t_start) == approx((0, 2.5, 2), abs=0.25)
+
+
+@pytest.mark.parametrize("rate", (500, 1000))
+@pytest.mark.parametrize("size", (8, 17))
+def test_predictions_do_not_run_away_once_the_eye_brakes(rate, size):
+    t, duration_s = times(1.5, rate), 0.021 + 0.0022 * size
+    phase = np.clip((t - 1) / duration_s, 0, 1)
+    flown = 1 - (1 - phase) ** 4 * (1 + 4 * phase + 6 * phase**2)  # speeds up faster than it slows, as an eye does
+    predictions = of_type(detect(t, size * flown + noise(t, 0.01)), "saccade.landing")
+    for share, tolerance in ((0.6, 0.3), (0.75, 0.12), (0.9, 0.06)):
+        latest = [prediction for prediction in predictions if prediction.t_decided <= 1 + share * duration_s][-1]
+        assert latest.x == approx(size, rel=tolerance)
+    assert min(abs(np.diff([complex(prediction.x, prediction.y) for prediction in predictions]))) > 0.1
+
+
+def test_predictions_learn_how_this_eye_curves():
+    t = times(16, 500)
+    flights = [(-1) ** k * glide(t, 0.5 * k + 0.5, 0.045) for k in range(30)]
+    z = sum(10 * flight + 4j * flight * (1 - abs(flight)) for flight in flights) + noise(t, 0.01)
+    predictions = of_type(detect(t, z), "saccade.landing")
+    first, last = ([p.y for p in predictions if p.t_decided <= start_s + 0.0225][-1] for start_s in (0.5, 14.5))
+    assert abs(last) < 0.4 * abs(first)
+
+
+def test_noise_that_wanders_is_no_pursuit():
+    t = times(20, 500)
+    wander = np.convolve(noise(t, 1), np.hanning(41), "same")
+    events = detect(t, 0.6 * wander / wander.std())
+    assert sum(event.duration for event in of_type(events, "pursuit.end")) < 1

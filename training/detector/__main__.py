@@ -19,8 +19,9 @@ WEIGHTS = Path(network.__file__).with_name("weights.npz")
 
 def train(name: str, lookatpoint: list[Recording], gazecom: list[Recording]) -> list[np.ndarray]:
     if name == "landing":
-        inputs, targets, weights = flights.examples(gazecom * 12 + lookatpoint * 80)
-        return fit(inputs, targets, (64, 32), 15, weights, penalty=0.03)
+        return fit(*flights.examples(gazecom * 12 + lookatpoint * 100, late=False), (64, 32), 24, penalty=1)
+    if name == "arrival":
+        return fit(*flights.examples(gazecom * 8 + lookatpoint * 80, late=True), (64, 32), 14, penalty=0.1)
     if name == "pursuit":
         inputs, targets, weights = stretches.examples(gazecom + lookatpoint * 8, replays=3)
         return fit(inputs, targets, (32, 16), 12, weights, penalty=0.1)

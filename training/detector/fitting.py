@@ -15,7 +15,7 @@ def fit(
     """Three layers, each a matrix whose last row is the bias. The scaling of the inputs is folded into the first.
 
     Whole-number targets make a classifier, whose outputs are logits. A regressor's examples are reweighted by
-    their errors, so that it fits the median.
+    their errors, so that it fits the usual case and not the odd one.
     """
     mean, spread = inputs.mean(axis=0), inputs.std(axis=0) + 1e-3
     scaled = ((inputs - mean) / spread).astype(np.float32)
@@ -29,7 +29,8 @@ def fit(
             model._optimizer.learning_rate_init = 0.0015 * (1 + np.cos(np.pi * epoch / epochs))
         emphasis = weights
         if epoch and not classify:
-            emphasis = (1 if weights is None else weights) / (np.hypot(*(model.predict(scaled) - targets).T) + 0.04)
+            emphasis = 1 / (((model.predict(scaled) - targets) ** 2).sum(axis=1) + 0.12**2)
+            emphasis *= 6 / emphasis.mean()
         model.partial_fit(scaled, targets, sample_weight=emphasis, **known)
     layers = [np.vstack([matrix, bias]) for matrix, bias in zip(model.coefs_, model.intercepts_, strict=True)]
     layers[0][:-1] /= spread[:, None]

@@ -6,9 +6,20 @@ from scipy.interpolate import CubicSpline
 
 from streamgaze.compiled import Floats, Ints, Record, record
 from streamgaze.detect.auto import landing, track
-from training.detector.recordings import PSO, Recording, flight_noise, log_uniform, saccades_of, tracker_noise, trim
+from training.detector import synthetic
+from training.detector.recordings import (
+    PSO,
+    Recording,
+    coloured,
+    flight_noise,
+    log_uniform,
+    saccades_of,
+    tracker_noise,
+    trim,
+)
 
 RATES = (30, 60, 120, 200, 250, 300, 500, 500, 500, 1000)
+SIMULATED = 150  # half-minutes
 
 
 @numba.njit
@@ -35,9 +46,16 @@ def describe_flights(state: Record, z: np.ndarray, step_s: float, saccades: Ints
                 for k in range(landing.INPUT_COUNT):
                     rows[count, 3 + k] = work[0, k]
                 count += 1
-        peak = landing.peak_speed(s, path, first - 1, last)
-        landing.learn(s, abs(z[rest] - z[first - 1]), peak, z[last].real, z[last].imag)
+        landing.learn(s, path, first - 1, last, landing.peak_speed(s, path, first - 1, last))
     return rows[:count]
+
+
+def _stumbling(rng: np.random.Generator, z: np.ndarray, step_s: float) -> np.ndarray:
+    """Errors of a tracker that seems to stall and leap in flight, as the eye's image crosses its pixels."""
+    velocity = np.gradient(z) / step_s
+    error = coloured(rng, len(z), log_uniform(rng, 0.0005, 0.004) / step_s)
+    size = rng.uniform(0.05, 0.3) * velocity / np.sqrt(300 * (np.abs(velocity) + 50))
+    return size * (error.real + 1j * rng.uniform(0.2, 0.6) * error.imag)
 
 
 def _replay(source: Recording, rng: np.random.Generator) -> Floats:
@@ -52,20 +70,25 @@ def _replay(source: Recording, rng: np.random.Generator) -> Floats:
     saccades = np.searchsorted(grid, t[saccades_of(source.label)]).clip(1, len(grid) - 1)
     if PSO not in source.label:
         trim(z, step_s, saccades)
-    z += 1.3 * flight_noise(rng, z, step_s)
+    z += _stumbling(rng, z, step_s) if rng.random() < 0.45 else flight_noise(rng, z, step_s)
     z += tracker_noise(rng, len(z), step_s, log_uniform(rng, 0.005, 0.05 if rng.random() < 0.85 else 0.3))
     rows = describe_flights(record(f"{track.FLOATS} {landing.FLOATS}", track.INTS), z, step_s, saccades)
     plausible = (rows[:, 1] > -0.7) & (np.abs(rows[:, 2]) < 0.8)
     return rows[plausible & (rng.random(len(rows)) < step_s / 0.005)]
 
 
-def examples(sources: list[Recording]) -> tuple[Floats, Floats, Floats]:
+def examples(sources: list[Recording], late: bool) -> tuple[Floats, Floats]:
+    """Inputs and targets around mid-flight, or from there on. Large saccades matter most."""
     rng = np.random.default_rng(4)
-    rows = np.concatenate([_replay(source, rng) for source in sources])
-    # A prediction matters for large saccades, and most at mid-flight: earlier the path says little, and later a
-    # display cannot follow in time.
-    amplitude = np.exp(rows[:, 1] + rows[:, 3 + 2 * len(landing.TAPS_MS)])
-    timely = 0.01 + np.exp(-0.5 * ((rows[:, 0] - 0.5) / 0.06) ** 2) + 0.12 * (rows[:, 0] > 0.76)
-    weights = timely * np.where(amplitude > 4.8, 1, 0.03)
-    kept = rng.random(len(rows)) < 4 * weights
-    return rows[kept, 3:], rows[kept, 1:3].astype(np.float32), np.maximum(weights[kept], 1 / 4)
+    simulated = [synthetic.simulate(rng, 30, ideal=False) for _ in range(SIMULATED)]
+    parts = []
+    for source in sources + simulated:
+        rows = _replay(source, rng)
+        large = np.exp(rows[:, 1] + rows[:, 3 + 2 * len(landing.TAPS_MS)]) > 4.8
+        if late:
+            share = 0.5 * (rows[:, 0] > 0.45) * np.where(large, 1, 0.1)
+        else:
+            share = np.exp(-0.5 * ((rows[:, 0] - 0.51) / 0.055) ** 2) * np.where(large, 1, 0.03)
+        parts.append(rows[rng.random(len(rows)) < share])
+    rows = np.concatenate(parts)
+    return rows[:, 3:], rows[:, 1:3].astype(np.float32)

@@ -21,9 +21,9 @@ THRESHOLDS = {
     "pso_bias": -1.0,
     "sure_logit": 3.0,  # that some slot of a small saccade must reach
     "min_amplitude_deg": 0.25,
-    "min_swing_deg": 0.15,  # of an oscillation
     "pursuit_logit": -2.4,
-    "landing_caution": 0.5,  # how far a prediction is drawn to the usual ratio at mid-flight
+    "landing_caution": 0.25,  # how far a prediction is drawn to the usual growth at mid-flight
+    "rough_arrival": 0.16,  # on a rough tracker, the growth below which the eye is believed to be braking
     "calm_deg_s": 6.0,  # a blink ends once the gaze is slower than this
     "calm_s": 0.03,  # for so long
 }

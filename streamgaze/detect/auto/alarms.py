@@ -1,16 +1,18 @@
 """The quick path: `saccade.start` from the newest slot alone, and landing predictions while the eye flies."""
 
+import math
+
 from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.features import describe, network_for
 from streamgaze.detect.auto.habits import correct_flight
-from streamgaze.detect.auto.landing import MIN_FLOWN_DEG, describe_flight, find_take_off
+from streamgaze.detect.auto.landing import MIN_FLOWN_DEG, ROUGHNESS, arrival_share, describe_flight, find_take_off
 from streamgaze.detect.auto.lids import pupil_share
-from streamgaze.detect.auto.network import ALARM, LANDING, OUTPUTS, Singles, run
+from streamgaze.detect.auto.network import ALARM, ARRIVAL, INPUTS, LANDING, OUTPUTS, Singles, run
 from streamgaze.detect.auto.track import MASK, T_FIRST, T_LAST, X, Y, distance, is_leap, slots_in
 from streamgaze.detect.base import SACCADE, cancel, landing, start
 from streamgaze.sphere import from_plane, to_plane
 
-FLOATS = "wariness wary_logit alarm_logit alarm_deg_s"
+FLOATS = "wariness wary_logit alarm_logit alarm_deg_s told_x told_y"
 # `stirred` is the last slot that moved enough to be worth a network's time.
 INTS = "sac_id alarmed take_off predicted flying stirred"
 
@@ -19,6 +21,8 @@ _FLIGHT_DEG_S, _IMPOSSIBLE_DEG_S = 40.0, 1500.0
 _SETTLING_S = 0.06  # after a saccade, while its oscillation may look like another
 _MOST_WARY, _WARY_S = 3.0, 2.0  # each false alarm raises the bar for a while, since noise comes in bursts
 _PREDICT_EVERY_S = 0.002
+_STALL_S = 0.008  # a shorter pause in a flight may be the tracker's
+_NEWS_SHARE = 0.03  # of the saccade's size; a prediction that moved less is not sent
 
 
 @inner_kernel
@@ -36,10 +40,16 @@ def _predict(s: Record, track: Floats, past: Floats, weights: Singles, work: Sin
     if distance(track, s.newest - 1, s.newest) < _IMPOSSIBLE_DEG_S * s.step_s:  # or else it has jumped there
         describe_flight(s, track, s.take_off, work)
         run(weights, LANDING, work)
-        along, across = correct_flight(s, track, past, work[OUTPUTS, 0], work[OUTPUTS, 1])
-        dx, dy = along * dx - across * dy, along * dy + across * dx
-    x, y = from_plane(origin[X], origin[Y], dx, dy, s.headset)
-    landing(s, out, s.sac_id, now[T_LAST], x, y)
+        growth, turn = correct_flight(s, track, past, min(max(work[OUTPUTS, 0], -0.3), 3.0), work[OUTPUTS, 1])
+        run(weights, ARRIVAL, work)
+        share = arrival_share(s, work[OUTPUTS, 0], work[INPUTS, ROUGHNESS])
+        along = math.exp(growth + share * (max(work[OUTPUTS, 0], -0.3) - growth))
+        turn += share * (work[OUTPUTS, 1] - turn)
+        dx, dy = along * (dx - turn * dy), along * (dy + turn * dx)
+    if s.predicted < s.alarmed or (dx - s.told_x) ** 2 + (dy - s.told_y) ** 2 > _NEWS_SHARE**2 * (dx * dx + dy * dy):
+        s.told_x, s.told_y = dx, dy
+        x, y = from_plane(origin[X], origin[Y], dx, dy, s.headset)
+        landing(s, out, s.sac_id, now[T_LAST], x, y)
     s.predicted = s.newest
 
 
@@ -69,5 +79,6 @@ def watch(s: Record, track: Floats, past: Floats, weights: Singles, work: Single
         due = s.predicted < s.alarmed or now - s.predicted >= slots_in(s, _PREDICT_EVERY_S)
         if due and distance(track, s.take_off, now) >= MIN_FLOWN_DEG:
             _predict(s, track, past, weights, work, out)
+            lag = slots_in(s, _STALL_S)
             gained = distance(track, s.take_off, now) - distance(track, s.take_off, max(now - lag, s.take_off))
             s.flying = gained > _FLIGHT_DEG_S * lag * s.step_s or distance(track, s.take_off, now) < 2 * MIN_FLOWN_DEG

@@ -5,53 +5,60 @@ import math
 from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.track import AIM_U, AIM_V, MASK, U, V, distance
 
-# A past saccade: its direction, and how much too long and too far to the left it was predicted at mid-flight.
-_COS, _SIN, _STRETCH, _TURN = range(4)
+# A past saccade: its direction, how much too long and too far to the left it was predicted at mid-flight, and how
+# much it counts.
+_COS, _SIN, _STRETCH, _TURN, _WEIGHT = range(5)
 _SACCADES = 64
-SHAPE = (_SACCADES, 4)
+SHAPE = (_SACCADES, 5)
 
 FLOATS = "landing_caution"
 INTS = "saccades"
 
-_LARGE_DEG = 5.0  # the network is not made for smaller saccades
-# Growth is the log of the whole saccade over the part flown.
-_MID_FLIGHT_GROWTH, _LATE_GROWTH, _EARLY_GROWTH = 0.5, 0.12, 0.8
-_STRETCH_PRIOR, _TURN_PRIOR = 3.0, 1.5  # as if this many saccades had been predicted exactly
+_LEAST_DEG, _LARGE_DEG = 3.0, 5.0  # of a saccade that counts at all, and fully
+_MIDDLE, _MIDDLE_SPREAD = 0.46, 0.05  # as shares of a flight: the last sample before its middle
+_MOST_MISS = 0.3
+_MID_FLIGHT_GROWTH, _EARLY_GROWTH = 0.5, 0.8
+_FADING_GROWTH = 0.35  # corrections fade as the eye nears its goal
+_STRETCH_PRIOR, _TURN_PRIOR = 4.0, 1.5  # as if this many saccades had been predicted exactly
 
 
 @inner_kernel
-def note_saccade(s: Record, track: Floats, past: Floats, origin: int, middle: int, goal: int) -> None:
-    start, aim, amplitude = track[origin & MASK], track[middle & MASK], distance(track, origin, goal)
-    if aim[AIM_U] != aim[AIM_U]:
-        aim = track[(middle - 1) & MASK]
-    if amplitude > _LARGE_DEG and aim[AIM_U] == aim[AIM_U]:
-        cos, sin = (track[goal & MASK, U] - start[U]) / amplitude, (track[goal & MASK, V] - start[V]) / amplitude
-        du, dv = (aim[AIM_U] - start[U]) / amplitude, (aim[AIM_V] - start[V]) / amplitude
-        along, row = min(max(du * cos + dv * sin, 0.75), 1.35), past[s.saccades % _SACCADES]
-        row[_COS], row[_SIN], row[_STRETCH] = cos, sin, math.log(along)
-        row[_TURN] = min(max((dv * cos - du * sin) / along, -0.2), 0.2)
+def note_saccade(s: Record, track: Floats, past: Floats, origin: int, last: int, goal: int) -> None:
+    """Compare where a saccade settled with the mean of what was predicted around the middle of its flight."""
+    amplitude, start, end = distance(track, origin, goal), origin & MASK, goal & MASK
+    du = dv = total = 0.0
+    for slot in range(origin + 2, last):
+        weight = math.exp(-0.5 * (((slot - origin - 1) / (last - origin - 1) - _MIDDLE) / _MIDDLE_SPREAD) ** 2)
+        if not math.isnan(track[slot & MASK, AIM_U]):
+            du += weight * (track[slot & MASK, AIM_U] - track[start, U])
+            dv += weight * (track[slot & MASK, AIM_V] - track[start, V])
+            total += weight
+    if amplitude > _LEAST_DEG and total > 0.05:
+        cos, sin = (track[end, U] - track[start, U]) / amplitude, (track[end, V] - track[start, V]) / amplitude
+        along, row = max((du * cos + dv * sin) / total, 0.5 * amplitude), s.saccades % _SACCADES
+        past[row, _COS], past[row, _SIN], past[row, _WEIGHT] = cos, sin, min(amplitude / _LARGE_DEG, 1.0) ** 2
+        past[row, _STRETCH] = min(max(math.log(along / amplitude), -_MOST_MISS), _MOST_MISS)
+        past[row, _TURN] = min(max((dv * cos - du * sin) / total / along, -_MOST_MISS), _MOST_MISS)
         s.saccades += 1
 
 
 @inner_kernel
 def correct_flight(s: Record, track: Floats, past: Floats, growth: float, turn: float) -> tuple[float, float]:
-    """From the network's outputs to the whole saccade, along and across the part flown and in units of it."""
-    now, start = track[s.newest & MASK], track[s.take_off & MASK]
-    du, dv = now[U] - start[U], now[V] - start[V]
-    growth = min(max(growth, -0.3), 3.0)
-    now[AIM_U] = start[U] + math.exp(growth) * (du - turn * dv)
-    now[AIM_V] = start[V] + math.exp(growth) * (dv + turn * du)
+    """Note the growth and turn that the mid-flight network gave, and return them without its usual errors."""
+    now, start = s.newest & MASK, s.take_off & MASK
+    du, dv = track[now, U] - track[start, U], track[now, V] - track[start, V]
+    track[now, AIM_U] = track[start, U] + math.exp(growth) * (du - turn * dv)
+    track[now, AIM_V] = track[start, V] + math.exp(growth) * (dv + turn * du)
 
     flown = distance(track, s.take_off, s.newest)
     stretch, stretch_weight, bend, bend_weight = 0.0, _STRETCH_PRIOR, 0.0, _TURN_PRIOR
     for k in range(min(s.saccades, _SACCADES)):
-        alike = max((past[k, _COS] * du + past[k, _SIN] * dv) / flown, 0.0) ** 4
-        stretch += (alike + 0.3) * past[k, _STRETCH]
-        stretch_weight += alike + 0.3
+        alike = max((past[k, _COS] * du + past[k, _SIN] * dv) / flown, 0.0) ** 4 * past[k, _WEIGHT]
+        stretch += (alike + 0.3 * past[k, _WEIGHT]) * past[k, _STRETCH]
+        stretch_weight += alike + 0.3 * past[k, _WEIGHT]
         bend += alike * past[k, _TURN]
         bend_weight += alike
-    doubt = min(max(growth / _LATE_GROWTH - 1.0, 0.0), 1.0)  # corrections fade as the eye nears its goal
-    growth -= doubt * stretch / stretch_weight
+    share = min(max(growth / _FADING_GROWTH, 0.0), 1.0)
     # On a tracker that it was not trained on, the network reads too much into the path's shape.
-    growth += doubt * s.landing_caution * (_MID_FLIGHT_GROWTH - min(growth, _EARLY_GROWTH))
-    return math.exp(growth), math.exp(growth) * (turn - doubt * bend / bend_weight)
+    growth += share * s.landing_caution * (_MID_FLIGHT_GROWTH - min(growth, _EARLY_GROWTH))
+    return growth - share * stretch / stretch_weight, turn - share * bend / bend_weight

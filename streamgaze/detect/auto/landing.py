@@ -1,4 +1,8 @@
-"""Where a saccade in flight will come to rest."""
+"""Where a saccade in flight will come to rest, as its growth (the log of the whole over the part flown) and turn.
+
+The path hardly shows how much of a flight has gone until the eye brakes. So one network answers as if this were
+mid-flight, and a second, which knows only later parts of flights, takes over as it sees the goal come near.
+"""
 
 import math
 
@@ -6,13 +10,16 @@ from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.network import INPUTS, Singles
 from streamgaze.detect.auto.track import MASK, U, V, distance, mean_position
 
-FLOATS = "vigour_sum vigour_weight goals goal_u goal_v goal_uu goal_vv goal_size"
+FLOATS = "rough_arrival vigour_sum vigour_weight rough_sum rough_weight goals goal_u goal_v goal_uu goal_vv goal_size"
 
 TAPS_MS = (2.0, 4.0, 6.0, 8.0, 11.0, 14.0, 18.0, 24.0, 32.0)
-INPUT_COUNT = 2 * len(TAPS_MS) + 14
+INPUT_COUNT = 2 * len(TAPS_MS) + 16
+ROUGHNESS = INPUT_COUNT - 1  # the input that tells how rough this recording's flights are
 MIN_FLOWN_DEG = 0.4
 TAKE_OFF_DEG_S = 35.0
 VIGOUR_MEMORY = 0.95
+_SMOOTH, _SMOOTH_ARRIVAL = -0.9, 0.38  # the roughness of a clean tracker, and the growth at which braking shows on it
+_HANDOVER = 0.6  # the share of that growth over which the second network takes over
 
 
 @inner_kernel
@@ -38,9 +45,24 @@ def peak_speed(s: Record, track: Floats, first: int, last: int) -> float:
 
 
 @inner_kernel
-def learn(s: Record, amplitude_deg: float, peak_deg_s: float, u: float, v: float) -> None:
-    """Note where a finished saccade went, and how fast it was for its size: trackers differ in this by a third."""
+def _roughness(track: Floats, first: int, last: int) -> float:
+    """The summed third differences of a flight. Some trackers seem to stall and leap, which is no sign of landing."""
+    total = 0.0
+    for slot in range(first + 3, last + 1):
+        a, b, c, d = (slot - 3) & MASK, (slot - 2) & MASK, (slot - 1) & MASK, slot & MASK
+        du = track[d, U] - track[a, U] + 3.0 * (track[b, U] - track[c, U])
+        dv = track[d, V] - track[a, V] + 3.0 * (track[b, V] - track[c, V])
+        total += math.sqrt(du * du + dv * dv)
+    return total
+
+
+@inner_kernel
+def learn(s: Record, track: Floats, origin: int, last: int, peak_deg_s: float) -> None:
+    """Note where a finished saccade went, and how fast and rough it was for its size: trackers differ in both."""
+    amplitude_deg, u, v = distance(track, origin, last), track[last & MASK, U], track[last & MASK, V]
     if amplitude_deg >= 2.0:
+        s.rough_sum = VIGOUR_MEMORY * s.rough_sum + _roughness(track, origin, last)
+        s.rough_weight = VIGOUR_MEMORY * s.rough_weight + amplitude_deg
         s.goals = VIGOUR_MEMORY * s.goals + 1.0
         s.goal_u, s.goal_v = VIGOUR_MEMORY * s.goal_u + u, VIGOUR_MEMORY * s.goal_v + v
         s.goal_uu, s.goal_vv = VIGOUR_MEMORY * s.goal_uu + u * u, VIGOUR_MEMORY * s.goal_vv + v * v
@@ -86,3 +108,14 @@ def describe_flight(s: Record, track: Floats, take_off: int, work: Singles) -> N
     aside = ((centre_v - track[now, V]) * du - (centre_u - track[now, U]) * dv) / flown
     work[INPUTS, k + 12] = min(max(aside / spread, -3.0), 3.0)
     work[INPUTS, k + 13] = du * dv * (du * du - dv * dv) / squared**2  # saccades favour the axes
+    rough = _roughness(track, take_off, s.newest)
+    work[INPUTS, k + 14] = math.log(rough / flown + 0.1)
+    work[INPUTS, ROUGHNESS] = math.log((s.rough_sum + rough) / (s.rough_weight + flown) + 0.1)
+
+
+@inner_kernel
+def arrival_share(s: Record, growth: float, roughness: float) -> float:
+    """How far to believe the second network, which gave this growth. A stall on a rough tracker looks like braking."""
+    smooth = min(max(roughness / _SMOOTH, 0.0), 1.0)
+    braking = s.rough_arrival + smooth * (_SMOOTH_ARRIVAL - s.rough_arrival)
+    return float(min(max((1.0 - growth / braking) / _HANDOVER, 0.0), 1.0))

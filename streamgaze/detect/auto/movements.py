@@ -13,7 +13,7 @@ from streamgaze.detect.auto.rest import end_rest, extend_rest
 from streamgaze.detect.auto.track import MASK, SLOTS, T_FIRST, T_LAST, U, V, X, Y, distance, is_leap, slots_in
 from streamgaze.detect.base import FIXATION, PSO, SACCADE, add_movement, end, start
 
-FLOATS = "max_saccade_s saccade_bias pso_bias min_amplitude_deg sure_logit min_swing_deg confidence amplitude"
+FLOATS = "max_saccade_s saccade_bias pso_bias min_amplitude_deg sure_logit confidence amplitude"
 # The labels up to `labelled` have been read. A movement runs from `first` to `last`, its oscillation to `settled`.
 INTS = "phase labelled first last settled arrived"
 
@@ -97,14 +97,11 @@ def _is_at_rest(s: Record, track: Floats) -> bool:
 
 @inner_kernel
 def _settle(s: Record, track: Floats, past: Floats, out: Floats) -> None:
-    swing = 0.0
-    for slot in range(s.last + 1, s.settled + 1):
-        swing = max(swing, distance(track, s.last, slot))
-    if swing < s.min_swing_deg or (s.settled - s.last) * s.step_s < _MIN_PSO_S:
+    if (s.settled - s.last) * s.step_s < _MIN_PSO_S:
         s.settled = s.last
     else:
         _report(s, track, out, PSO, 0, s.last + 1, s.settled)
-    note_saccade(s, track, past, max(s.first - 1, s.oldest), (s.first + s.last - 1) // 2, s.settled)
+    note_saccade(s, track, past, max(s.first - 1, s.oldest), s.last, s.settled)
     s.phase, s.rested = RESTING, s.settled - (s.arrived != 0 and s.settled == s.last and _is_at_rest(s, track))
 
 
@@ -138,7 +135,7 @@ def follow(
                 truncated, s.truncated = s.truncated, 0
                 end_rest(s, blocks, weights, work, out, b[U] - a[U], b[V] - a[V])
                 s.truncated = truncated
-                learn(s, s.amplitude, _report(s, track, out, SACCADE, s.sac_id, s.first, s.last), b[U], b[V])
+                learn(s, track, origin, s.last, _report(s, track, out, SACCADE, s.sac_id, s.first, s.last))
                 s.phase, s.sac_id = SETTLING, 0
             else:
                 s.phase = RESTING

@@ -11,8 +11,8 @@ from streamgaze.errors import StreamgazeError
 
 Singles = NDArray[np.float32]
 
-NAMES = ("alarm", "label", "slow_alarm", "slow_label", "landing", "pursuit")
-ALARM, LABEL, SLOW_ALARM, SLOW_LABEL, LANDING, PURSUIT = range(len(NAMES))
+NAMES = ("alarm", "label", "slow_alarm", "slow_label", "landing", "arrival", "pursuit")
+ALARM, LABEL, SLOW_ALARM, SLOW_LABEL, LANDING, ARRIVAL, PURSUIT = range(len(NAMES))
 FORMAT_VERSION = 1
 WIDTH = 64  # of the widest layer
 # Rows of the scratch array that a network works in.

@@ -19,6 +19,7 @@ FLOATS = "block_s jump_u jump_v trend_u trend_v trend_speed trend_s habit_speed 
 
 TREND_MEMORY_S = 0.5
 HABIT_MEMORY_S = 3.0
+_WOBBLE_BLOCKS = 3
 
 
 @inner_kernel
@@ -40,6 +41,18 @@ def fit_line(s: Record, blocks: Floats, first: int, stop: int) -> tuple[float, f
     spread = count * (count * count - 1) / 12.0
     left = squares - (sum_u**2 + sum_v**2) / count - (moment_u**2 + moment_v**2) / spread
     return moment_u / spread / s.block_s, moment_v / spread / s.block_s, math.sqrt(max(left, 0.0) / count)
+
+
+@inner_kernel
+def wobble(blocks: Floats, first: int, stop: int) -> float:
+    """The mean bend of the path over a few blocks. Noise that wanders has much of it, and a pursuit little."""
+    total = 0.0
+    for k in range(first + 2 * _WOBBLE_BLOCKS, stop):
+        a, b, c = (k - 2 * _WOBBLE_BLOCKS) & BLOCK_MASK, (k - _WOBBLE_BLOCKS) & BLOCK_MASK, k & BLOCK_MASK
+        du = blocks[a, BLOCK_U] - 2.0 * blocks[b, BLOCK_U] + blocks[c, BLOCK_U]
+        dv = blocks[a, BLOCK_V] - 2.0 * blocks[b, BLOCK_V] + blocks[c, BLOCK_V]
+        total += math.sqrt(du * du + dv * dv)
+    return total / max(stop - first - 2 * _WOBBLE_BLOCKS, 1)
 
 
 @inner_kernel

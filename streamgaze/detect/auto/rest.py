@@ -16,6 +16,7 @@ from streamgaze.detect.auto.pursuit import (
     find_change,
     fit_line,
     remember,
+    wobble,
 )
 from streamgaze.detect.auto.track import MASK, SLOW_LAG_S, T_FIRST, T_LAST, U, V, X, Y, slots_in
 from streamgaze.detect.base import FIXATION, PURSUIT, add_movement, cancel, end, start
@@ -41,6 +42,7 @@ _MIN_PART_S = 0.4  # of a rest that a pursuit begins or ends with; one that turn
 _MARGIN = 1.5  # on the network's logit, before a running event changes its kind
 _MAX_SPREAD_DEG, _MAX_BEND_DEG = 0.6, 0.12  # around a line: of any fixation, and of one that ends a pursuit
 _MIN_TRAVEL_DEG, _MIN_TRAVEL_NOISES, _SLOW_TRAVEL_NOISES = 0.25, 2.0, 5.0
+_EYE_WOBBLE_DEG, _TRAVEL_WOBBLES = 0.35, 6.0  # wobble beyond the eye's own is noise, which travel must far exceed
 _MIN_JUMP_DEG, _JUMP_ERRORS, _HIDDEN_NOISES = 0.5, 5.0, 8.0
 # The logit gains up to a bonus with the share of recent time that was clearly pursuit.
 _CLEAR, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PURSUIT_BONUS = -1.0, 5.0, 0.1, 0.25, 3.0
@@ -54,10 +56,11 @@ def _evidence(
     if not s.pursuit or stop - first < 3:
         return -math.inf
     travel, residual = describe_stretch(s, blocks, first, stop, next_u, next_v, work)
-    if residual > _MAX_SPREAD_DEG + 2.0 * s.noise_slow:  # a path that curves or turns back
+    wander = wobble(blocks, first, stop)
+    if residual > _MAX_SPREAD_DEG + max(2.0 * s.noise_slow, wander):  # a path that curves or turns back
         return math.inf
     noises = _SLOW_TRAVEL_NOISES if s.step_s >= SLOW_STEP_S else _MIN_TRAVEL_NOISES
-    if travel < _MIN_TRAVEL_DEG + noises * s.noise_slow:
+    if travel < _MIN_TRAVEL_DEG + max(noises * s.noise_slow, _TRAVEL_WOBBLES * (wander - _EYE_WOBBLE_DEG)):
         return -math.inf
     run(weights, PURSUIT_NETWORK, work)
     # Slight movement is drift while someone looks at still things, and pursuit among things that move.

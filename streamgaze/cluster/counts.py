@@ -3,7 +3,7 @@
 An insertion or expiry also mends the labels when it provably changes no other cluster. Otherwise it marks them stale.
 """
 
-from streamgaze.cluster.points import COUNT, LABEL, NOISE, OLD, PX, PY, PZ, WORK, box, norm2, outside
+from streamgaze.cluster.points import COUNT, LABEL, NOISE, OLD, PAIR_OLD, PX, PY, PZ, WORK, box, norm2, outside
 from streamgaze.compiled import Floats, Ints, Record, inner_kernel
 
 _BLOCK = 32
@@ -105,26 +105,42 @@ def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
 
 
 @inner_kernel
-def recount(s: Record, points: Floats, tags: Ints) -> None:
-    """Count for points appended from column 0. Gaze moves little, so most blocks of it are all near or all far."""
-    blocks = (s.end + _BLOCK - 1) // _BLOCK
+def _count_block(s: Record, points: Floats, at: int, block: int) -> int:
+    first, end = block * _BLOCK, min(block * _BLOCK + _BLOCK, s.end)
+    xs, ys, zs = points[PX, first:end], points[PY, first:end], points[PZ, first:end]
+    x, y, z, eps2, total = points[PX, at], points[PY, at], points[PZ, at], s.eps2, 0
+    for i in range(len(xs)):
+        total += norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2
+    return total
+
+
+@inner_kernel
+def recount(s: Record, points: Floats, tags: Ints, enough: int) -> None:
+    """Count for points appended from column 0, stopping at `enough`.
+
+    Gaze moves little, so most pairs of blocks are wholly near or wholly far, and need no closer look.
+    """
+    blocks, unclear = (s.end + _BLOCK - 1) // _BLOCK, tags[PAIR_OLD]
     for a in range(blocks):
         for axis in range(3):
             low, high = box(points, axis, a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end))
             points[WORK + 2 * axis, a], points[WORK + 2 * axis + 1, a] = low, high
     for a in range(blocks):
-        first, end = a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end)
-        whole, run = 0, 0  # `run` is where the earlier blocks that need a closer look begin
-        for b in range(blocks):
+        whole = found = 0
+        for step in range(blocks):  # outwards from the block itself, where the neighbours are
+            b = (a + (step + 1) // 2 * (1 if step % 2 else -1)) % blocks
             least, most = _reach(points, a, b)
-            unclear = least <= s.eps2 < most
-            whole += min(_BLOCK, s.end - b * _BLOCK) if most <= s.eps2 else 0
-            if b <= a and (b == a or not unclear):
-                for i in range(first, end if run < b or unclear else first):
-                    tags[COUNT, i] += (
-                        _touch(s, points, tags, i, run * _BLOCK, i if unclear else b * _BLOCK, 1) + unclear
-                    )
-                run = b + 1
-        for i in range(first, end):
-            tags[COUNT, i] += whole
+            if most <= s.eps2:
+                whole += min(_BLOCK, s.end - b * _BLOCK)
+                if whole >= enough:
+                    break
+            elif least <= s.eps2:
+                unclear[found] = b
+                found += 1
+        for i in range(a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end)):
+            count, k = whole, 0
+            while count < enough and k < found:
+                count += _count_block(s, points, i, unclear[k])
+                k += 1
+            tags[COUNT, i] = count
     s.stale = 1

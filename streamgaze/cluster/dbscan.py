@@ -25,7 +25,7 @@ def _add(state: Record, points: Floats, tags: Ints, xs: Floats, ys: Floats) -> N
         else:
             insert(s, points, tags, x, y, z)
     if at_once:
-        recount(s, points, tags)
+        recount(s, points, tags, s.end)
 
 
 @lean_kernel

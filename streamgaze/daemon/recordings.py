@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from streamgaze.clock import now
 from streamgaze.daemon.loop import Loop
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
@@ -40,7 +41,8 @@ class Recordings:
         """With a path, recording starts now, before the loop runs. Later recordings go in its folder."""
         self._loop = loop
         self.folder = Path("recordings") if path is None else path.parent if path.suffix.lower() == ".xdf" else path
-        self.complete = True  # nothing was lost from any recording, and none was held up by the disk
+        self.complete = True  # nothing was lost from any recording
+        self.held_up = False  # the disk was full or too slow at some time
         self._recorder = loop.recorder = None if path is None else Recorder(path, loop.config, loop.source)
 
     def start(self, name: str | None) -> dict[str, Any]:
@@ -73,8 +75,16 @@ class Recordings:
     def stop(self) -> dict[str, Any]:
         if not self._recorder:
             raise StreamgazeError("nothing is being recorded; start a recording first")
-        self._loop.call(lambda: setattr(self._loop, "recorder", None))
+        self._loop.call(self._detach)
         return self.close()
+
+    def _detach(self) -> None:
+        """The recorder's alerts end with it, since nothing else would ever clear them."""
+        loop, t = self._loop, now()
+        loop.recorder = None
+        names = [name for name in loop.situation.alerts if name.startswith(("disk_", "recorder"))]
+        if names:
+            loop.announce([Alert(t, t, name, False, "the recording has stopped", system=True) for name in names])
 
     def close(self) -> dict[str, Any]:
         """Finish the file, once the loop no longer feeds it."""
@@ -84,7 +94,8 @@ class Recordings:
         complete = recorder.close()
         for alert in recorder.alerts():
             log.warning("%s: %s", alert.name, alert.message)
-        self.complete &= complete and not recorder.held_up
+        self.complete &= complete
+        self.held_up |= recorder.held_up
         status = recorder.status()
         log.info("recorded %s samples; the last file is %s", status["samples"], status["file"])
         if not complete:

@@ -29,7 +29,7 @@ def serve(
     duration_s: float | None = None,
     view: Callable[[], AbstractContextManager[object]] = nullcontext,
 ) -> bool:
-    """Run until told to stop. It takes over the process. False if a recording is missing something."""
+    """Run until told to stop. It takes over the process. False if a recording is missing something or was held up."""
     # A pool of library threads would only compete with the hot one. This has to precede their import.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "POLARS_MAX_THREADS"):
         os.environ.setdefault(variable, "1")
@@ -72,4 +72,4 @@ def serve(
             loop.pipeline.samples_seen,
             *counts,
         )
-    return recordings.complete
+    return recordings.complete and not recordings.held_up

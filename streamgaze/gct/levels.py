@@ -46,7 +46,7 @@ def load(
         x, y, z = embed(d, mean_x, mean_y)
         for _ in range(min(lost, points.shape[1] - valid)):
             append(d, points, tags, x, y, z)
-    recount(d, points, tags)
+    recount(d, points, tags, min_points(s, s.max_fraction))
     return valid, lost, outside
 
 

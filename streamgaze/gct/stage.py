@@ -50,6 +50,7 @@ class GctStage(Stage):
         s = self._s = self._state[0]
         s["window_s"], s["interval_s"] = settings.window_s, settings.update_interval_s
         s["jump_deg"], s["headset"], s["impute"] = settings.target_jump_deg, self._headset, settings.lost == "impute"
+        s["max_fraction"] = max(settings.min_fraction, settings.object_min_fraction or 0)
         s["sliding"] = settings.update_interval_s < math.inf
         s["frame_x"], s["frame_y"] = _half_frame(config)
         self._framed = s["frame_x"] < math.inf

@@ -15,7 +15,7 @@ MAX_RATE_HZ = 4000.0  # faster streams are thinned to this, which keeps the cost
 # The closed window is number `windows` from `origin`, and starts at row `closed_from`. (before_x, before_y) is the
 # target before the jump at `jump_t`, and (seen_x, seen_y) the last target that there was.
 FLOATS = (
-    "window_s interval_s jump_deg frame_x frame_y period first_t last_t decided next_update origin "
+    "window_s interval_s jump_deg max_fraction frame_x frame_y period first_t last_t decided next_update origin "
     "target_x target_y seen_x seen_y before_x before_y jump_t"
 )
 INTS = "headset sliding impute started oldest newest closed_from windows skipped"

@@ -69,7 +69,6 @@ class Link:
         gaze: list[Gaze] = []
         connection = self._connection
         events = connection.poll() if connection else []
-        # Read even if nobody wants it: ZeroMQ keeps a wake-up for each sample until its socket is looked at.
         self.newest = connection.newest_gaze() if connection else None
         for event in events:
             if isinstance(event, Gaze):

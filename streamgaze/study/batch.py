@@ -35,7 +35,7 @@ def find_files(paths: list[Path], skip: Path | None = None) -> list[Path]:
 
 
 def _is_table(path: Path) -> bool:
-    return path.name in ("events.csv", "windows.csv", "trials.csv")
+    return path.name in ("events.csv", "windows.csv", "trials.csv", "verdicts.csv")
 
 
 def outcomes(

@@ -1,4 +1,4 @@
-"""Tidy tables of a study: a row an event, a row a window and a row a trial."""
+"""Tidy tables of a study: a row for each event, window, trial and verdict."""
 
 import csv
 import io
@@ -16,6 +16,7 @@ from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import End
 from streamgaze.events.scanpath import Measures, ScanpathEvent
 from streamgaze.events.session import MarkerEvent
+from streamgaze.events.triggers import TriggerVerdict
 from streamgaze.formats.export.cells import as_text, event_rows
 
 _FIRST = ("file", "trial")
@@ -31,6 +32,7 @@ COLUMNS = {
         *("target_inside", "delayed", "x", "y", "target_x", "target_y", "target_error"),
     ),
     "trials": (*_FIRST, "t_start", "t_end", "truncated", *Measures.__struct_fields__),
+    "verdicts": (*_FIRST, "name", "verdict", "reason", "t_fired", "t_flip", "t_deadline", "margin_s"),
 }
 
 
@@ -50,6 +52,12 @@ class Tables:
         self._write("windows", [event.to_dict() for event in events if isinstance(event, GctWindow)])
         finals = [event for event in events if isinstance(event, ScanpathEvent) and event.final]
         self._write("trials", [self._trial_row(event) for event in finals])
+        self._write("verdicts", [self._verdict_row(event) for event in events if isinstance(event, TriggerVerdict)])
+
+    @staticmethod
+    def _verdict_row(event: TriggerVerdict) -> dict[str, Any]:
+        texts = {"trial": as_text(event.trial or ""), "name": as_text(event.name or "")}
+        return event.to_dict() | texts | {"t_start": event.t, "t_flip": event.t}
 
     @staticmethod
     def _trial_row(event: ScanpathEvent) -> dict[str, Any]:

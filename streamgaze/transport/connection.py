@@ -1,4 +1,7 @@
-"""A subscriber's side of a daemon. It needs no thread of its own, and belongs to one thread."""
+"""A subscriber's side of a daemon. It needs no thread of its own, and belongs to one thread.
+
+Only `request` may be called from a second one.
+"""
 
 import socket as plain_sockets
 import time
@@ -142,6 +145,7 @@ class Connection:
 
     def _take(self) -> list[Event]:
         events: list[Event] = []
+        self._latest.get(_EVENTS)  # ZeroMQ's notices to a socket pile up until it is next used
         for feed in self._feeds:
             for _ in range(_QUEUE):
                 if not feed.get(_EVENTS) & _POLLIN:  # type: ignore[operator]

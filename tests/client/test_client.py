@@ -289,3 +289,11 @@ def test_the_plain_subscriber_example_prints_fixations(puppet, address):
         finally:
             process.kill()
     assert "'type': 'fixation.end'" in line.result()
+
+
+def test_a_recordings_alerts_end_with_it(puppet, tmp_path):
+    settings = SETTINGS | {"record": {"low_disk_mb": 1e9}}
+    with sg.Client(source=puppet, settings=settings, record=tmp_path) as client:
+        wait_for(lambda: "disk_low" in client.status().alerts)
+        client.stop_recording()
+        assert "disk_low" not in client.status().alerts

@@ -1,6 +1,6 @@
 """The snippets of docs/gaze-contingent.md, as they stand."""
 
-import json
+import csv
 from types import SimpleNamespace
 
 from typer.testing import CliRunner
@@ -31,5 +31,5 @@ def test_the_trials_on_simulated_gaze_run_and_their_verdicts_come_again_offline(
     printed = capsys.readouterr().out.splitlines()
     assert len(printed) == 2 and not printed[1].startswith("2 in_time")
     assert CliRunner().invoke(build(), commands(GUIDE)[1]).exit_code == 0
-    events = map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines())
-    assert [f"{e['trial']} {e['verdict']} {e['margin_s']}" for e in events if e["type"] == "trigger.verdict"] == printed
+    events = csv.DictReader((tmp_path / "results" / "verdicts.csv").read_text().splitlines())
+    assert [f"{e['trial']} {e['verdict']} {e['margin_s'] or None}" for e in events] == printed

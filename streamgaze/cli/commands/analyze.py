@@ -18,7 +18,7 @@ def analyze(
     settings: dict[str, Any],
     events: Annotated[str | None, typer.Option(metavar="OUT.jsonl|-", help="Write every event.")] = None,
     tables: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Write events.csv, windows.csv and trials.csv.")
+        Path | None, typer.Option(metavar="FOLDER", help="Write CSV: events, windows, trials and verdicts.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help="Processes [all cores].")] = None,
     dask: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster.")] = None,

@@ -86,7 +86,7 @@ def demo(
     if gui:
         from streamgaze.monitor import open_monitor
 
-        open_monitor(["sim"], settings, duration_s=duration)
+        open_monitor(["sim"], settings, publish=publish, duration_s=duration)
     else:
         run_daemon("sim", settings, publish, duration_s=duration)
 

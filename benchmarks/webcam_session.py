@@ -6,6 +6,7 @@ from benchmarks.webcam_scene import settings
 from streamgaze.config import make_config, merge
 from streamgaze.drivers import open_source
 from streamgaze.drivers.webcam import open_calibrator
+from streamgaze.offline import full_config
 from streamgaze.pipeline import Pipeline
 
 
@@ -24,7 +25,7 @@ def play(video, calibration, **more):
     chosen = merge({"source": {"speed": np.inf, "calibration": calibration}}, more)
     with open_source(f"webcam:{video}", make_config(chosen)) as source:
         chunks = list(iter(lambda: source.read(1), None))
-    return chunks, list(Pipeline(make_config(source.settings, chosen)).run(chunks))
+    return chunks, list(Pipeline(full_config(source.settings, chosen)).run(chunks))
 
 
 def fixation_errors(chunks, events, targets, frames_each):

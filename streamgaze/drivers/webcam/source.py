@@ -54,7 +54,6 @@ class Webcam(Source):
             self._copy = VideoCopy(Path(config.webcam.save_video).expanduser(), frames.rate_hz, frames.size_px)
         self._columns = [RIGHT, LEFT]  # a camera sees the person's right eye on its left
         if calibration is None:
-            self.notes = [_uncalibrated(name)]
             return
         self.notes = [f"using the calibration of {calibration.made:%Y-%m-%d %H:%M}; it holds for one person and set-up"]
         screen = {key: value for key, value in msgspec.to_builtins(calibration.geometry).items() if value}

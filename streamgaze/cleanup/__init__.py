@@ -69,7 +69,7 @@ def _interrupt(state: Record, ring: Floats, held: Floats, keep: int, now: float,
     count = s.held - keep
     if count:
         end = s.last_t + count * s.period
-        release(s, ring, held, count, s.period, now if now > end else s.high_stamp)
+        release(s, ring, held, count, s.period, now if now > end else max(end, s.high_stamp))
     if silent and s.started and now > s.last_t:
         # The row's own time barely moves, because samples that were only delayed may still come.
         write_lost(s, ring, s.last_t + 0.01 * s.period, now, 1.0)

@@ -44,7 +44,7 @@ def _estimate(intervals: Floats, count: int, span: float) -> float:
 def _rounded(period: float) -> float:
     """Three digits of the rate, so that counts which follow from it do not hang on the stamps' rounding."""
     step = 10.0 ** (math.floor(math.log10(1.0 / period)) - 2.0)
-    return 1.0 / (math.floor(1.0 / period / step + 0.5) * step)
+    return float(1.0 / (math.floor(1.0 / period / step + 0.5) * step))
 
 
 @inner_kernel

@@ -128,19 +128,10 @@ class GctStage(Stage):
         error = (
             distance(target_x, target_y, x, y, self._headset) if present and x is not None and y is not None else None
         )
-        target = (target_x, target_y) if present else (None, None)
-        return (
-            count,
-            _COUNTS[min(count, 2)],
-            present,
-            _ANSWERS[inside],
-            _ANSWERS[delayed],
-            x,
-            y,
-            *target,
-            error,
-            centres,
-        )
+        if not present:
+            target_x = target_y = None
+        levels = _COUNTS[2 if count > 2 else int(count)], present, _ANSWERS[int(inside)], _ANSWERS[int(delayed)]
+        return count, *levels, x, y, target_x, target_y, error, centres
 
     def _object(self, clustered: Dbscan, densest: list[float]) -> tuple[float, float] | tuple[None, None]:
         settings = self._settings

@@ -30,6 +30,7 @@ class Alerts:
         self._streaks: Counter[str] = Counter()
         self._noises: deque[float] = deque(maxlen=_NOISE_LONG)
         self._usual_noise = math.inf
+        self._both_seen = False
         self._changes: list[tuple[str, str | None]] = []
 
     def review(self, quality: Quality, still_s: float, noise: float | None, accuracy_settled: bool) -> list[Event]:
@@ -72,6 +73,10 @@ class Alerts:
             self._changes.append(("data_loss", message))
         left, right = (eye.data_loss if eye else None for eye in (quality.left, quality.right))
         if left is None or right is None:
+            return
+        # A tracker that follows one eye may send the other as lost throughout.
+        self._both_seen |= max(left, right) < 1
+        if not self._both_seen:
             return
         if self._begins("eye_lost", abs(left - right) > _EYE_GAP, max(left, right) < _EYE_GAP / 2, reports=2):
             side = "left" if left > right else "right"

@@ -145,7 +145,7 @@ class Connection:
 
     def _take(self) -> list[Event]:
         events: list[Event] = []
-        self._latest.get(_EVENTS)  # ZeroMQ's notices to a socket pile up until it is next used
+        self.newest_gaze()  # ZeroMQ's notices to that socket pile up until it is next used
         for feed in self._feeds:
             for _ in range(_QUEUE):
                 if not feed.get(_EVENTS) & _POLLIN:  # type: ignore[operator]

@@ -168,6 +168,12 @@ def test_drift_asks_for_recalibration_and_a_correction_clears_it_but_a_glance_aw
     assert (corrected.accuracy, corrected.drift) == pytest.approx((0, 0), abs=0.02)
 
 
+def test_an_eye_that_is_never_tracked_is_not_lost():
+    data = np.concatenate([chunk.samples.data for chunk in simulated(6, rate_hz=100)])
+    events = Pipeline().push_samples(Samples(np.hstack([data, np.full((len(data), 4), np.nan)])))
+    assert [event.type for event in events if event.type in ("quality", "alert")] == ["quality"] * 5
+
+
 def troubled_run():
     data = np.concatenate([chunk.samples.data for chunk in simulated(12, rate_hz=100, blinks_per_min=40)])
     data = np.hstack([data, data[:, 1:] + 0.1])

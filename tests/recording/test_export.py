@@ -85,12 +85,17 @@ def test_bids_has_each_eye_in_pixels_with_its_own_pupil(tmp_path, monkeypatch):
     assert messages == ["message", "'=HYPERLINK(1)", "' +1", "'@x", "'-2", 'a,"b" \u00e9 c', "n/a"]
 
 
+OFFLINE = ("unshare", "--map-root-user", "--net")
+
+
 @pytest.mark.skipif(not shutil.which("bids-validator-deno"), reason="the BIDS validator is not installed")
 def test_the_bids_validator_accepts_every_kind_of_source(tmp_path):
+    if not shutil.which("unshare") or subprocess.run([*OFFLINE, "true"]).returncode:
+        pytest.skip("the validator may look for updates, and cannot be cut off from the network here")
     for kind in KINDS:
         recorded(tmp_path, kind)
         export(tmp_path / kind, "--format", "bids", "--out", tmp_path / "set", "--subject", kind, "--session", "a")
-    result = subprocess.run(["bids-validator-deno", tmp_path / "set"], capture_output=True, text=True)
+    result = subprocess.run([*OFFLINE, "bids-validator-deno", tmp_path / "set"], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
 
 

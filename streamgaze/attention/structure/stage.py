@@ -101,7 +101,7 @@ class StructureStage(Stage):
         spans = self._spans.restart(_Showing(self._viewing(current.viewing.name), -math.inf))
         found = self._finish(spans if last_t == last_t else spans[:-1], t_decided)
         self._phase = None
-        self._set_phase(t_decided, phase and phase.name)
+        self._set_phase(t_decided, phase.name if phase else None)
         self._scene.restart()
         self.due_s = math.inf
         return found + self._lock.flush(t_decided)
@@ -131,14 +131,14 @@ class StructureStage(Stage):
     def _viewing(self, name: str | None) -> Viewing:
         if name is None or self.config.structure.per != "stimulus":
             return Viewing(name, self.config)
-        viewing = self._stimuli[name] = self._stimuli.pop(name, None) or Viewing(name, self.config)
+        viewing = self._stimuli[name] = self._stimuli.pop(name) if name in self._stimuli else Viewing(name, self.config)
         if len(self._stimuli) > MAX_STIMULI:
             del self._stimuli[next(iter(self._stimuli))]
         return viewing
 
     def _cut(self, t: float, name: str | None, t_decided: float) -> list[Event]:
         overdue = self._spans.cut(_Showing(self._viewing(name), t))
-        self._set_phase(t, self._phase and self._phase.name)  # a phase goes on into the next trial
+        self._set_phase(t, self._phase.name if self._phase else None)  # a phase goes on into the next trial
         return self._finish(overdue, t_decided)
 
     def _set_phase(self, t: float, name: str | None) -> None:

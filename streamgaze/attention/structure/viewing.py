@@ -85,7 +85,8 @@ class Viewing:
         for number, (_, _, size, dwell_s, end) in enumerate(work.regions.tolist()):
             if size:
                 extremes, hull = points[first + 1 : first + 5], points[first + 5 : int(end)]
-                regions.append(Region(number, *points[first], int(size), size / count, dwell_s, extremes, hull))
+                at_x, at_y = points[first]
+                regions.append(Region(number, at_x, at_y, int(size), size / count, dwell_s, extremes, hull))
                 first = int(end)
         strengths, moves = work.pairs.tolist()
         pairs = list(combinations([region.id for region in regions], 2))

@@ -109,12 +109,20 @@ def gct_rows(files: list[Gaze]) -> list[Row]:
         )
         return [window for events in runs for window in of_type(events, "gct.window")]
 
-    taken = median_times({"ours": closed, "dbscan": lambda: [dbscan.DBSCAN(p, 0.5, 150) for p in windows if len(p)]}, 3)
+    jobs = {
+        "ours": closed,
+        "detector": lambda: [run(gaze, "ivt") for gaze in files],
+        "dbscan": lambda: [dbscan.DBSCAN(points, 0.5, 150) for points in windows if len(points)],
+    }
+    taken = median_times(jobs)
     start = time.perf_counter()
     labels = [DBSCAN(eps=0.5, min_samples=150).fit_predict(p) if len(p) else np.empty(0, int) for p in windows]
     peers = {"`dbscan`": taken["dbscan"], "scikit-learn": time.perf_counter() - start}
     each = lambda seconds: f"{1000 * seconds / len(windows):.3g} ms"  # noqa: E731
-    rows = [faster("Closed GCT window, all levels, with clean-up and I-VT", taken["ours"], peers, 3, each)]
+    rows = [
+        faster("Closed GCT window, all levels: what the stage adds", taken["ours"] - taken["detector"], peers, 3, each),
+        Row("The same with clean-up and I-VT", f"{each(taken['ours'])} ({taken['dbscan'] / taken['ours']:.1f}x)"),
+    ]
 
     ours, flat = closed(), [target for each_file in targets for target in each_file]
     counts = hulls = asked = 0

@@ -74,21 +74,26 @@ def inline_kernel(function: _Function) -> _Function:
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    said = False
+class _Once(event.Listener):  # type: ignore[misc]
+    def __init__(self, action: Callable[[], None]) -> None:
+        self._actions = [action]
 
     def on_start(self, _: object) -> None:
-        if not self.said:
-            self.said = True
-            logging.getLogger("streamgaze").warning("compiling for this computer; only the first run waits for that")
+        if self._actions:
+            self._actions.pop()()
 
     def on_end(self, _: object) -> None:
         pass
 
 
+def when_compiling(action: Callable[[], None]) -> AbstractContextManager[object]:
+    """Within this, the first kernel that is not in the cache sets off the action."""
+    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Once(action)))
+
+
 def announce_compiling() -> AbstractContextManager[object]:
-    """Within this, the first kernel that is not in the cache is announced in the log."""
-    return cast(AbstractContextManager[object], event.install_listener("numba:compile", _Announcer()))
+    log = logging.getLogger("streamgaze")
+    return when_compiling(lambda: log.warning("compiling for this computer; only the first run waits for that"))
 
 
 def record(floats: str = "", ints: str = "") -> NDArray[np.void]:

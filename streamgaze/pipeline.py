@@ -117,11 +117,13 @@ class Pipeline:
 
     def set_target(self, t: float, x: float | None, y: float | None) -> None:
         """From time `t` on, the target is at (x, y) degrees. None or NaN is no target."""
-        point = as_columns(t, math.nan if x is None else x, math.nan if y is None else y, None)
-        for when, at_x, at_y in zip(*(column.tolist() for column in point), strict=True):
-            if max(abs(at_x), abs(at_y)) > 360:
-                raise StreamgazeError(f"a target at ({at_x:g}, {at_y:g}) is not in degrees; convert it first")
-            self.submit(Target(when) if math.isnan(at_x + at_y) else Target(when, at_x, at_y))
+        try:
+            t, x, y = float(t), math.nan if x is None else float(x), math.nan if y is None else float(y)
+        except (TypeError, ValueError) as error:
+            raise StreamgazeError(f"a target is one time and one position ({error})") from error
+        if abs(x) > 360 or abs(y) > 360:
+            raise StreamgazeError(f"a target at ({x:g}, {y:g}) is not in degrees; convert it first")
+        self.submit(Target(t) if math.isnan(x + y) else Target(t, x, y))
 
     def mark(self, t: float, text: str) -> None:
         self.submit(Marker(float(t), str(text)))

@@ -4,7 +4,7 @@ An insertion or expiry also mends the labels when it provably changes no other c
 """
 
 from streamgaze.cluster.points import COUNT, LABEL, NOISE, OLD, PAIR_OLD, PX, PY, PZ, WORK, box, norm2, outside
-from streamgaze.compiled import Floats, Ints, Record, inner_kernel
+from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel
 
 _BLOCK = 32
 _NO_LABEL = 1 << 40
@@ -46,13 +46,18 @@ def _label_newest(s: Record, points: Floats, tags: Ints) -> None:
 
 
 @inner_kernel
+def _move_to_start(s: Record, points: Floats, tags: Ints) -> None:
+    for i in range(s.first, s.end):
+        for row in range(3):
+            points[row, i - s.first], tags[row, i - s.first] = points[row, i], tags[row, i]
+    s.first, s.end = 0, s.end - s.first
+
+
+@inline_kernel
 def append(s: Record, points: Floats, tags: Ints, x: float, y: float, z: float) -> None:
     """Store a point without counting its neighbours."""
     if s.end == points.shape[1]:
-        for i in range(s.first, s.end):
-            for row in range(3):
-                points[row, i - s.first], tags[row, i - s.first] = points[row, i], tags[row, i]
-        s.first, s.end = 0, s.end - s.first
+        _move_to_start(s, points, tags)
     at = s.end
     points[PX, at], points[PY, at], points[PZ, at] = x, y, z
     tags[COUNT, at], tags[LABEL, at], tags[OLD, at] = 0, NOISE, NOISE
@@ -92,7 +97,7 @@ def expire(s: Record, points: Floats, tags: Ints) -> None:
         s.stale = not _succeeded(s, points, tags, at)
 
 
-@inner_kernel
+@inline_kernel
 def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
     """The least and the greatest squared distance that points of two blocks can have."""
     least = most = 0.0
@@ -104,7 +109,7 @@ def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
     return least, most
 
 
-@inner_kernel
+@inline_kernel
 def _count_block(s: Record, points: Floats, at: int, block: int) -> int:
     first, end = block * _BLOCK, min(block * _BLOCK + _BLOCK, s.end)
     xs, ys, zs = points[PX, first:end], points[PY, first:end], points[PZ, first:end]
@@ -128,7 +133,8 @@ def recount(s: Record, points: Floats, tags: Ints, enough: int) -> None:
     for a in range(blocks):
         whole = found = 0
         for step in range(blocks):  # outwards from the block itself, where the neighbours are
-            b = (a + (step + 1) // 2 * (1 if step % 2 else -1)) % blocks
+            b = a + (step + 1) // 2 if step % 2 else a - step // 2
+            b += blocks if b < 0 else -blocks if b >= blocks else 0
             least, most = _reach(points, a, b)
             if most <= s.eps2:
                 whole += min(_BLOCK, s.end - b * _BLOCK)

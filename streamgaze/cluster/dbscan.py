@@ -13,6 +13,8 @@ from streamgaze.cluster.shape import CENTRES
 from streamgaze.compiled import Bools, Floats, Ints, Record, lean_kernel, record
 from streamgaze.errors import StreamgazeError
 
+_STAGGER = 24  # rows that lie a power of two apart would compete for the same cache lines
+
 
 @lean_kernel
 def _add(state: Record, points: Floats, tags: Ints, xs: Floats, ys: Floats) -> None:
@@ -45,8 +47,8 @@ class Dbscan:
         eps = 2 * math.sin(math.radians(eps_deg) / 2) if headset else eps_deg  # the chord of that arc
         self.state["eps2"], self.state["min_points"], self.state["headset"] = eps * eps, min_points, headset
         # Twice the room, so that moving the points back to the start costs a constant time per point.
-        self._points = np.zeros((layout.POINT_ROWS, 2 * capacity))
-        self._tags = np.zeros((layout.TAG_ROWS, 2 * capacity), np.int64)
+        self._points = np.empty((layout.POINT_ROWS, 2 * capacity + _STAGGER))
+        self._tags = np.empty((layout.TAG_ROWS, 2 * capacity + _STAGGER), np.int64)
         self.arrays = (state, self._points, self._tags)
 
     def __len__(self) -> int:

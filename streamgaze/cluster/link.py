@@ -20,12 +20,12 @@ from streamgaze.cluster.points import (
     norm2,
     outside,
 )
-from streamgaze.compiled import Floats, Ints, Record, inner_kernel
+from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel
 
 _STRIDE = 32
 
 
-@inner_kernel
+@inline_kernel
 def _reached(s: Record, points: Floats, first: int, end: int, x: float, y: float, z: float) -> bool:
     """Whether a point of the front is within eps. It looks at a few at a time, since the first usually is."""
     eps2, start, stop = s.eps2, first, first + 1

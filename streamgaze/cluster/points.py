@@ -4,7 +4,7 @@ Points lie in a space where plain distance is the right one: (x, y, 0) for a scr
 They fill the columns `first` to `end`, oldest first. Loops run over slices from 0, which lets them be vectorised.
 """
 
-from streamgaze.compiled import Floats, Record, inner_kernel
+from streamgaze.compiled import Floats, Record, inline_kernel, inner_kernel
 from streamgaze.sphere import angles, direction
 
 # Rows of `points`: the position, then working space of the same length.
@@ -23,7 +23,7 @@ FLOATS = "eps2"
 INTS = "headset first end min_points stale n_clusters n_pairs regrouped"
 
 
-@inner_kernel
+@inline_kernel
 def embed(s: Record, x: float, y: float) -> tuple[float, float, float]:
     return direction(x, y) if s.headset else (x, y, 0.0)
 

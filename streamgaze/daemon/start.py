@@ -5,6 +5,7 @@ from streamgaze.config.core import SimSettings
 from streamgaze.drivers import open_device, open_recording
 from streamgaze.drivers.replay import Replay, until
 from streamgaze.drivers.simulator import random_saccades
+from streamgaze.first_run import compile_ahead, without_own_stages
 from streamgaze.inputs import Tick
 from streamgaze.offline import full_config
 from streamgaze.pipeline import Pipeline
@@ -15,8 +16,9 @@ _WARM_UP_S = 4.0
 
 
 def warm_up(config: Config) -> None:
-    """Send simulated gaze through a pipeline that is then thrown away. Users' stages see none of it."""
-    pipeline = Pipeline(make_config(config, {"stages": [name for name in config.stages if ":" not in name]}))
+    """Send simulated gaze through a pipeline that is then thrown away."""
+    compile_ahead(config)
+    pipeline = Pipeline(without_own_stages(config))
     for chunk in until(random_saccades(SimSettings(rate_hz=250.0, blinks_per_min=60.0)).chunks, _WARM_UP_S):
         pipeline.push_chunk(chunk)
     pipeline.submit(Tick(_WARM_UP_S + 1))

@@ -23,16 +23,22 @@ class Shares:
     def add(self, window: GctWindow, outside_frame: int | None) -> None:
         samples = window.n_samples + window.n_lost
         on_target = None if window.target_error is None else window.target_error <= self._on_target_deg
-        answers = (
-            *((window.count == name, 1) for name in NAMES[:3]),
-            *((answer, 1) for answer in (window.target_present, window.target_inside, window.delayed, on_target)),
-            (window.n_lost, samples),
-            (outside_frame, samples),
-        )
-        for name, (hits, asked) in zip(NAMES, answers, strict=True):
-            if hits is not None:
-                self._hits[name] += hits
-                self._asked[name] += asked
+        hits, asked = self._hits, self._asked
+        hits[window.count] += 1
+        for name, found, among in (
+            ("none", 0, 1),
+            ("single", 0, 1),
+            ("multiple", 0, 1),
+            ("target_present", window.target_present, 1),
+            ("target_inside", window.target_inside, 1),
+            ("delayed", window.delayed, 1),
+            ("on_target", on_target, 1),
+            ("lost", window.n_lost, samples),
+            ("outside_frame", outside_frame, samples),
+        ):
+            if found is not None:
+                hits[name] += found
+                asked[name] += among
 
     def values(self) -> dict[str, float | None]:
         return {name: self._hits[name] / asked if asked else None for name, asked in self._asked.items()}

@@ -4,7 +4,7 @@ import math
 
 from streamgaze.cluster.counts import expire, insert
 from streamgaze.cluster.points import embed
-from streamgaze.compiled import Floats, Ints, Record, inner_kernel, lean_kernel
+from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel, lean_kernel
 from streamgaze.ring import ABSENT, DECIDED, PERIOD, TARGET_X, TARGET_Y, TIME_SLACK, T, X, Y
 from streamgaze.sphere import distance
 
@@ -35,7 +35,7 @@ def window_start(s: Record) -> float:
     return float(s.origin + s.windows * s.window_s)
 
 
-@inner_kernel
+@inline_kernel
 def _moved(s: Record, x0: float, y0: float, row: Floats) -> bool:
     """Whether the row's target has jumped from (x0, y0), appeared or vanished."""
     x, y = row[TARGET_X], row[TARGET_Y]
@@ -44,7 +44,7 @@ def _moved(s: Record, x0: float, y0: float, row: Floats) -> bool:
     return bool((x != x0 or y != y0) and distance(x0, y0, x, y, s.headset) > s.jump_deg)
 
 
-@inner_kernel
+@inline_kernel
 def _slide(s: Record, history: Floats, row: Floats, d: Record, points: Floats, tags: Ints) -> None:
     mask = len(history) - 1
     while s.oldest < s.newest and (

@@ -15,6 +15,7 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import End, FixationEnd, SaccadeEnd
+from streamgaze.first_run import compile_ahead
 from streamgaze.offline import open_run
 from streamgaze.pipeline import Pipeline
 from streamgaze.source import Recording
@@ -62,6 +63,7 @@ def analyze_run(
         recording, config = open_run(paths, settings)
         if not lines:  # only the lines would show the sliding window, and it is the costliest part
             config = make_config(config, {"gct": {"update_interval_s": math.inf}})
+        compile_ahead(config)
         pipeline, tally = Pipeline(config), _Tally()
         outcome.tables = Tables(outcome.name, config.trials) if tables else None
         for events in _batches(pipeline, recording):

@@ -96,7 +96,12 @@ def announce_compiling() -> AbstractContextManager[object]:
     return when_compiling(lambda: log.warning("compiling for this computer; only the first run waits for that"))
 
 
+@cache
+def _record_type(floats: str, ints: str) -> np.dtype[np.void]:
+    # The very same object each time: numba compares an equal one field by field, on every call.
+    return np.dtype([(name, "f8") for name in floats.split()] + [(name, "i8") for name in ints.split()], align=True)
+
+
 def record(floats: str = "", ints: str = "") -> NDArray[np.void]:
     """A one-element structured array of zeros with the named fields; kernels read it as `state[0].name`."""
-    fields = [(name, "f8") for name in floats.split()] + [(name, "i8") for name in ints.split()]
-    return np.zeros(1, np.dtype(fields, align=True))
+    return np.zeros(1, _record_type(floats, ints))

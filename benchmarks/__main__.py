@@ -25,7 +25,7 @@ SECTIONS = (
         "files",
         "files_saccades",
     ),
-    *("recording", "recording_kills", "recording_lsl", "recording_day", "quality", "monitor", "webcam"),
+    *("recording", "recording_kills", "recording_lsl", "recording_day", "quality", "monitor", "monitor_long", "webcam"),
     *("structure", "report", "search", "viewers"),
 )
 # These print the accuracy figures that stand on their subjects' own pages.

@@ -1,14 +1,11 @@
 """The monitor at 2000 Hz on a virtual screen: frames, lag and memory, and what a frozen one costs the daemon.
 
-    python -m benchmarks.monitor [SECONDS]
-
-It needs Linux and Xvfb. With 600 seconds it is the ten-minute memory check, which is kept as a result of its own.
+It needs Linux and Xvfb.
 """
 
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import closing
@@ -130,8 +127,7 @@ def measure_frozen(address, daemon):
     ]
 
 
-def main():
-    seconds = float(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_S
+def main(seconds=DEFAULT_S):
     address = free_address()
     with (
         virtual_screen(SIZE) as environment,

@@ -10,9 +10,9 @@ import msgspec
 from streamgaze.config import Settings
 from streamgaze.config.base import Finite
 from streamgaze.errors import StreamgazeError
+from streamgaze.stored import read_json
 
 VERSION = 1
-MAX_FILE_BYTES = 1 << 20
 
 _REMEDY = "make one with 'streamgaze calibrate'"
 
@@ -46,25 +46,16 @@ class _Header(msgspec.Struct):
 
 def _read(path: Path) -> GazeCalibration | None:
     """None for a kind that its own source reads."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise StreamgazeError(f"{path} is too large to be a calibration; {_REMEDY}")
-        text = path.read_text("utf-8-sig")
-        header = msgspec.json.decode(text, type=_Header)
-        if header.kind == "webcam":
-            return None
-        if header.kind != "gaze":
-            raise StreamgazeError(f"{path} is a calibration of the unknown kind {header.kind!r}; {_REMEDY}")
-        if header.version != VERSION:
-            raise StreamgazeError(
-                f"{path} has format version {header.version}, and this streamgaze reads {VERSION}; "
-                f"upgrade, or {_REMEDY}"
-            )
-        return msgspec.json.decode(text, type=GazeCalibration)
-    except OSError as error:
-        raise StreamgazeError(f"cannot read {path}: {error.strerror}; check the path, or {_REMEDY}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise StreamgazeError(f"{path} is not a calibration in UTF-8 JSON ({error}); {_REMEDY}") from error
+    header = read_json(path, _Header, "calibration", _REMEDY)
+    if header.kind == "webcam":
+        return None
+    if header.kind != "gaze":
+        raise StreamgazeError(f"{path} is a calibration of the unknown kind {header.kind!r}; {_REMEDY}")
+    if header.version != VERSION:
+        raise StreamgazeError(
+            f"{path} has format version {header.version}, and this streamgaze reads {VERSION}; upgrade, or {_REMEDY}"
+        )
+    return read_json(path, GazeCalibration, "calibration", _REMEDY)
 
 
 def calibration_settings(path: str | Path) -> Settings:

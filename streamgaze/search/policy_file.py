@@ -7,10 +7,10 @@ import numpy as np
 
 from streamgaze.errors import StreamgazeError
 from streamgaze.search.policy import SHAPE, Policy
+from streamgaze.stored import read_json
 
 FORMAT = "streamgaze search policy"
 VERSION = 1
-MAX_BYTES = 1_000_000
 MAX_WEIGHT = 1e4  # far beyond any trained weight, and small enough that scores cannot overflow
 SHIPPED = {name: Path(__file__).with_name("policies") / f"{name}.json" for name in ("trained", "no-chunks")}
 
@@ -33,21 +33,14 @@ def load_policy(name: str | Path = "trained") -> Policy:
         return Policy.untrained()
     path = SHIPPED.get(str(name), Path(name))
     remedy = "give trained, no-chunks, untrained, or a file from `streamgaze search train`"
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES)
-        header = msgspec.json.decode(data, type=_Header)
-        if header.format != FORMAT:
-            raise StreamgazeError(f"{path} is not a search policy; {remedy}")
-        if header.version != VERSION:
-            raise StreamgazeError(
-                f"{path} has policy format {header.version}, and this streamgaze reads {VERSION}; train it again"
-            )
-        stored = msgspec.json.decode(data, type=_Stored)
-    except OSError as error:
-        raise StreamgazeError(f"cannot read the policy {path}: {error.strerror}; {remedy}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise StreamgazeError(f"{path} is not a search policy ({error}); {remedy}") from error
+    header = read_json(path, _Header, "search policy", remedy)
+    if header.format != FORMAT:
+        raise StreamgazeError(f"{path} is not a search policy; {remedy}")
+    if header.version != VERSION:
+        raise StreamgazeError(
+            f"{path} has policy format {header.version}, and this streamgaze reads {VERSION}; train it again"
+        )
+    stored = read_json(path, _Stored, "search policy", remedy)
     if [len(row) for row in stored.weights] != [SHAPE[1]] * SHAPE[0] or np.abs(stored.weights).max() > MAX_WEIGHT:
         raise StreamgazeError(f"the weights in {path} are damaged; train the policy again")
     return Policy(np.array(stored.weights, dtype=np.float32), stored.chunking)

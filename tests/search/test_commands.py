@@ -84,7 +84,7 @@ def test_the_shipped_policies_had_the_default_training(search):
         ("predict menu.csv --set-size 16", "generated layout"),
         ("predict menu.csv --target paste", "no element named 'paste'"),
         ("predict --target e1 --absent", "contradict"),
-        ("predict --policy gone.json", "cannot read the policy"),
+        ("predict --policy gone.json", "cannot read gone.json"),
         ("predict --policy menu.csv", "not a search policy"),
         ("predict menu.csv --units px", "--screen-px"),
         ("simulate --searches 1000000000", "ask for 1 to"),

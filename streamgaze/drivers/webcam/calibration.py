@@ -17,9 +17,9 @@ from streamgaze.drivers.webcam.grid import GridMap
 from streamgaze.drivers.webcam.head import NOSE_SHAPE
 from streamgaze.drivers.webcam.mapping import ScreenMap
 from streamgaze.errors import StreamgazeError
+from streamgaze.stored import read_json
 
 VERSION = 1
-MAX_FILE_BYTES = 1 << 20
 _NOSE_PIXELS = NOSE_SHAPE[0] * NOSE_SHAPE[1]
 
 
@@ -57,22 +57,14 @@ def default_path(device: int | Path, method: str) -> Path:
 
 def read_calibration(path: Path) -> Calibration:
     remedy = "make one with 'streamgaze calibrate webcam'"
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise StreamgazeError(f"{path} is too large to be a calibration; {remedy}")
-        text = path.read_text("utf-8-sig")
-        header = msgspec.json.decode(text, type=_Header)
-        if header.kind != "webcam":
-            raise StreamgazeError(f"{path} is a calibration of kind {header.kind!r}, not a webcam's; {remedy}")
-        if header.version != VERSION:
-            raise StreamgazeError(
-                f"{path} has format version {header.version}, and this streamgaze reads {VERSION}; upgrade, or {remedy}"
-            )
-        calibration = msgspec.json.decode(text, type=Calibration)
-    except OSError as error:
-        raise StreamgazeError(f"cannot read {path}: {error.strerror}; check the path, or {remedy}") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise StreamgazeError(f"{path} is not a webcam calibration in UTF-8 JSON ({error}); {remedy}") from error
+    header = read_json(path, _Header, "webcam calibration", remedy)
+    if header.kind != "webcam":
+        raise StreamgazeError(f"{path} is a calibration of kind {header.kind!r}, not a webcam's; {remedy}")
+    if header.version != VERSION:
+        raise StreamgazeError(
+            f"{path} has format version {header.version}, and this streamgaze reads {VERSION}; upgrade, or {remedy}"
+        )
+    calibration = read_json(path, Calibration, "webcam calibration", remedy)
     if calibration.method == "network" and calibration.nose is None:
         raise StreamgazeError(f"{path} lacks the reference for head movement; {remedy}")
     return calibration

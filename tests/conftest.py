@@ -1,11 +1,17 @@
 import os
+import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 # Set before anything imports pylsl, and inherited by child processes: discovery stays on loopback.
-os.environ["LSLAPICFG"] = str(Path(__file__).with_name("lsl_loopback.cfg"))
+# A session for each worker hides its streams from the tests that run beside it.
+_scratch = tempfile.TemporaryDirectory()
+_loopback = Path(__file__).with_name("lsl_loopback.cfg").read_text()
+os.environ["LSLAPICFG"] = os.path.join(_scratch.name, "lsl_api.cfg")
+Path(os.environ["LSLAPICFG"]).write_text(_loopback.replace("[lab]", f"[lab]\nSessionID = {uuid.uuid4().hex}"))
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
     os.environ.setdefault(name, "1")

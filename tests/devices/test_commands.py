@@ -74,7 +74,7 @@ def test_a_reader_that_joins_late_learns_the_target():
 
 def test_run_finds_the_one_gaze_stream_and_records_its_last_sample(tmp_path):
     # A session of its own hides the streams of other tests.
-    environment = with_configuration(tmp_path, LOOPBACK.replace("[lab]", f"[lab]\nSessionID = {unique()}"))
+    environment = with_configuration(tmp_path, LOOPBACK.replace("SessionID = ", f"SessionID = {unique()}"))
     path, options = tmp_path / "a.xdf", {"env": environment, "stderr": subprocess.PIPE}
     arguments = ("lsl", "--publish", free_address(), "--record", path, "--set", f"source.wait_s={PATIENCE_S}")
     with running("simulate", "--duration", 0.5, "--wait", **options), running("run", *arguments, **options) as run:
@@ -97,7 +97,7 @@ def test_devices_lists_each_stream_with_its_profile_and_what_it_needs(tmp_path):
 
 def test_a_peer_is_added_to_the_users_configuration(tmp_path):
     """With no address to ask at, only a known peer's streams are found."""
-    session = LOOPBACK.replace("[lab]", f"[lab]\nSessionID = {unique()}")
+    session = LOOPBACK.replace("SessionID = ", f"SessionID = {unique()}")
     deaf = session.replace("[multicast]", "[multicast]\nMachineAddresses = {}").replace("KnownPeers = {127.0.0.1}", "")
     script = (
         "import sys; from streamgaze.drivers.lsl.discovery import Survey; survey = Survey(sys.argv[1:]);"

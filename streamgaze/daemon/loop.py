@@ -96,9 +96,12 @@ class Loop:
             return future.result()
 
     def take(self, chunk: Chunk) -> None:
-        if self.recorder:
-            self.recorder.chunk(chunk)
-        if events := self.pipeline.push_chunk(chunk):
+        try:
+            events = self.pipeline.push_chunk(chunk)
+        finally:  # after publishing, but also if a stage fails
+            if self.recorder:
+                self.recorder.chunk(chunk)
+        if events:
             self._note(events)
         for item in chunk.inputs:
             self.in_force.add(item)

@@ -1,11 +1,12 @@
-"""A new file that only ever grows by whole batches, and reaches the disk soon after."""
+"""A new file that grows by whole batches, and reaches the disk soon after."""
 
 import errno
 import os
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor
+import threading
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
 
 from streamgaze.clock import now
 
@@ -44,9 +45,10 @@ class DurableFile:
         self.path, self.size = path, 0
         self.sync_error: OSError | None = None
         self._file = path.open("xb", buffering=0)
-        self._syncer = ThreadPoolExecutor(1, "streamgaze-sync")
-        self._syncing: Future[None] = self._syncer.submit(_sync_name, path)
-        self._sync_started, self._synced_size = now(), 0
+        self._sync_started, self._synced_size, self._syncing = now(), 0, True
+        self._asked: SimpleQueue[bool] = SimpleQueue()  # False asks for the last sync
+        self._syncer = threading.Thread(target=self._keep_synced, name="streamgaze-sync", daemon=True)
+        self._syncer.start()
         try:
             self.append(start)
         except OSError:
@@ -57,10 +59,8 @@ class DurableFile:
 
     def append(self, data: bytes) -> None:
         """Write all of it, or raise and leave the file as it was."""
-        left = memoryview(data)
         try:
-            while left:
-                left = left[self._file.write(left) :]
+            self._write(data)
         except OSError:
             with suppress(OSError):
                 self._file.truncate(self.size)
@@ -68,31 +68,51 @@ class DurableFile:
             raise
         self.size += len(data)
 
+    def replace(self, at: int, data: bytes) -> None:
+        """Write over bytes that are there."""
+        self._file.seek(at)
+        try:
+            self._write(data)
+        finally:
+            self._file.seek(self.size)
+
+    def _write(self, data: bytes) -> None:
+        left = memoryview(data)
+        while left:
+            left = left[self._file.write(left) :]
+
     def sync_soon(self) -> None:
-        if self.size > self._synced_size and self._syncing.done() and now() - self._sync_started >= _SYNC_EVERY_S:
-            self._sync_started, self._synced_size = now(), self.size
-            self._syncing = self._syncer.submit(self._sync)
+        if self.size > self._synced_size and not self._syncing and now() - self._sync_started >= _SYNC_EVERY_S:
+            self._sync_started, self._synced_size, self._syncing = now(), self.size, True
+            self._asked.put(True)
 
     @property
     def sync_wait_s(self) -> float:
         """How long the sync that is under way has taken."""
-        return 0.0 if self._syncing.done() else now() - self._sync_started
+        return now() - self._sync_started if self._syncing else 0.0
 
     @property
     def deleted(self) -> bool:
         return os.fstat(self._file.fileno()).st_nlink == 0 and not self.path.exists()
 
-    def _sync(self) -> None:
-        try:
-            _sync(self._file.fileno())
-        except OSError as error:
-            self.sync_error = error
+    def _keep_synced(self) -> None:
+        _sync_name(self.path)
+        more = True
+        while more:
+            self._syncing = False
+            more = self._asked.get()
+            try:
+                _sync(self._file.fileno())
+                if not more:
+                    self._file.close()  # a network volume may report a failed write only here
+            except OSError as error:
+                self.sync_error = error
+        with suppress(OSError):
+            self._file.close()
 
     def close(self) -> None:
         """Returns at once; the last sync follows."""
-        self._syncer.submit(self._sync)
-        self._syncer.submit(self._file.close)
-        self._syncer.shutdown(wait=False)
+        self._asked.put(False)
 
     def wait_closed(self) -> None:
-        self._syncer.shutdown()
+        self._syncer.join()

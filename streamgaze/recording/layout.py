@@ -1,6 +1,7 @@
 """The recording format, as both its writer and its reader need it. docs/recording.md describes it."""
 
 import json
+import re
 import zlib
 from collections.abc import Sequence
 from datetime import datetime
@@ -29,6 +30,8 @@ class Header(msgspec.Struct):
     part: int  # counted from 1
     first_sample: int  # how many samples the pipeline had before this file's first
     source: str
+    started: datetime  # when this file was begun, in UTC
+    started_t: float  # the same moment on the stamps' clock
     settings: dict[str, Any]
 
 
@@ -63,11 +66,22 @@ def decode_input(text: str) -> tuple[StoredInput, Input] | None:
         return None
 
 
-def encode_header(header: Header, started: datetime) -> bytes:
+def part_name(header: Header) -> str:
+    """Of a file in a folder."""
+    return f"{header.started:%Y%m%dT%H%M%SZ}_{header.run}_{header.part:04}.xdf"
+
+
+def named_part(path: Path) -> tuple[str, int] | None:
+    """The run and the part, as a file's name tells them."""
+    found = re.fullmatch(r"[0-9]{8}T[0-9]{6}Z_([0-9a-f]{8})_([0-9]{4,9})\.xdf", path.name)
+    return (found[1], int(found[2])) if found else None
+
+
+def encode_header(header: Header) -> bytes:
     """The start of a file."""
     text = _to_json(header)
     ours = {"format": FORMAT_VERSION, "run": text, "crc32": zlib.crc32(text.encode())}
-    return chunks.MAGIC + bytes(writer.file_header(datetime=f"{started:%Y-%m-%dT%H:%M:%S%z}", streamgaze=ours))
+    return chunks.MAGIC + bytes(writer.file_header(datetime=f"{header.started:%Y-%m-%dT%H:%M:%S%z}", streamgaze=ours))
 
 
 class DamagedHeader(StreamgazeError):

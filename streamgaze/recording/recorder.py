@@ -2,8 +2,7 @@
 
 import math
 import threading
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from streamgaze.config import Config
 from streamgaze.events import Event
 from streamgaze.events.session import Alert
 from streamgaze.inputs import Input
-from streamgaze.recording.encoder import Batch, Device
+from streamgaze.recording.batch import Batch, Device, as_rows
 from streamgaze.recording.writing import MB, Writing
 from streamgaze.source import Chunk, Source
 
@@ -20,13 +19,9 @@ DRAIN_EVERY_S = 0.1
 SLOW_S = 2.0  # a write or a sync that takes this long raises an alert
 CLOSE_PATIENCE_S = 20.0  # without any progress
 
-_OBJECT_BYTES = 500  # roughly what a queued chunk or event takes, apart from its arrays
-_BATCH_SAMPLES = 16_384
-_FLAT_OUT_BYTES = 2 * MB
-_RATE_SAMPLES = 8
-
-# A number stands for that many samples that there was no room for.
-_Entry = Chunk | tuple[Event, ...] | Device | int
+# Roughly what waits in memory for an event or an input, and for a row apart from its numbers.
+_OBJECT_BYTES, _ROW_BYTES = 500, 50
+_FLAT_OUT_BYTES = 4 * MB
 
 
 class Recorder:
@@ -41,16 +36,16 @@ class Recorder:
         """
         self._writing = Writing(Path(path), config, source.name, samples_before, tuple(context))
         self._source, self._started = source, now()
-        self._queue: deque[_Entry] = deque()
-        self._device = self._batch_device = Device(source.raw_stream, source.clock_offset_s)
-        self._next_sample = samples_before
+        self._queue = [Batch(samples_before, Device(source.raw_stream, source.clock_offset_s))]
+        self._lock = threading.Lock()  # for the queue, whose last batch is still being filled
+        self._next_sample = self._samples_before = samples_before
         # Bytes ever queued and bytes ever written: with one thread to each, they need no lock.
         self._queued = self._taken = 0
         self._buffer = config.record.buffer_mb * MB
         # A file that is played flat out can wait for the disk, and would otherwise outrun it.
         self._can_wait = not source.can_stall and config.source.speed == math.inf
         self._limit = min(_FLAT_OUT_BYTES, self._buffer) if self._can_wait else self._buffer
-        self._offered = self._dropped = self._gap = 0
+        self._dropped = 0
         self._lost = False
         self._wake, self._drained = threading.Event(), threading.Event()
         self._busy_since: float | None = None
@@ -62,26 +57,40 @@ class Recorder:
         self._thread.start()
 
     def chunk(self, chunk: Chunk) -> None:
-        """Take a chunk just before the pipeline does."""
-        samples, raw, size = chunk.samples, chunk.raw, _OBJECT_BYTES
-        if samples is not None:
-            self._offered += len(samples.data)
-            size += samples.data.nbytes
-        elif raw is None and not chunk.inputs:
+        """Take a chunk, before the events that it decided."""
+        samples = [] if chunk.samples is None else as_rows(chunk.samples.data)
+        raw, inputs = [] if chunk.raw is None else as_rows(chunk.raw), chunk.inputs
+        if not (samples or raw or inputs):
             return
+        first = self._next_sample
         if self._queued - self._taken > self._limit and self._is_full():
-            return self._drop(chunk)
-        if self._gap:
-            self._queue.append(self._gap)
-            self._gap = 0
-        if raw is not None:
-            size += raw.nbytes
-            source, device = self._source, self._device
-            if source.raw_stream is not device.stream or source.clock_offset_s != device.offset_s:
-                self._device = Device(source.raw_stream, source.clock_offset_s)
-                self._queue.append(self._device)
-        self._queue.append(chunk)
-        self._queued += size
+            self._dropped += len(samples)
+            # Markers and commands are small and steer all that follows, so they have room to spare.
+            kept = inputs if self._queued - self._taken < 1.5 * self._buffer else ()
+            self._lost |= bool(samples or raw or len(kept) < len(inputs))
+            self._add(first, [], [], kept)
+        else:
+            self._add(first, samples, raw, inputs)
+        self._next_sample += len(samples)
+
+    def _add(self, first: int, samples: list[bytes], raw: list[bytes], inputs: Sequence[Input]) -> None:
+        size, source = _OBJECT_BYTES * len(inputs), self._source
+        size += len(samples) * (_ROW_BYTES + len(samples[0])) if samples else 0
+        size += len(raw) * (_ROW_BYTES + len(raw[0])) if raw else 0
+        with self._lock:
+            batch = self._queue[-1]
+            device, fits = batch.device, batch.takes(first, samples, raw)
+            if raw and (source.raw_stream is not device.stream or source.clock_offset_s != device.offset_s):
+                device = Device(source.raw_stream, source.clock_offset_s)
+                fits = fits and device.continues(batch.device)
+            if not fits:
+                self._queue.append(batch := Batch(first, device))
+            batch.device = device
+            batch.samples += samples
+            batch.raw += raw
+            for item in inputs:
+                batch.inputs.append((first, item))
+            self._queued += size
 
     def events(self, events: Sequence[Event]) -> None:
         """Take published events."""
@@ -90,8 +99,9 @@ class Recorder:
         if self._queued - self._taken > self._buffer:
             self._lost = True
         else:
-            self._queue.append(tuple(events))
-            self._queued += _OBJECT_BYTES * len(events)
+            with self._lock:
+                self._queue[-1].events += events
+                self._queued += _OBJECT_BYTES * len(events)
 
     def _is_full(self) -> bool:
         if self._can_wait and not self._failure and not self._writing.problems.keys() - {"low"}:
@@ -99,17 +109,6 @@ class Recorder:
             self._wake.set()
             self._drained.wait(SLOW_S)
         return self._queued - self._taken > self._buffer
-
-    def _drop(self, chunk: Chunk) -> None:
-        """Markers and commands are small and steer all that follows, so they have room to spare."""
-        self._lost = True
-        if chunk.inputs and self._queued - self._taken < 1.5 * self._buffer:
-            self._queue.extend((self._gap, Chunk(inputs=chunk.inputs)))
-            self._gap = 0
-            self._queued += _OBJECT_BYTES * len(chunk.inputs)
-        if chunk.samples is not None:
-            self._gap += len(chunk.samples)
-            self._dropped += len(chunk.samples)
 
     def alerts(self) -> list[Alert]:
         """The alerts that have begun or cleared since the last call."""
@@ -153,21 +152,17 @@ class Recorder:
         while self._thread.is_alive() and size != self._writing.size:
             size = self._writing.size
             self._thread.join(CLOSE_PATIENCE_S)
-        self._dropped = self._offered - self._writing.samples
+        self._dropped = self._next_sample - self._samples_before - self._writing.samples
         return not (self._lost or self._dropped or self._writing.harmed or self._thread.is_alive())
 
     def _run(self) -> None:
-        complete, patience = False, 2
+        complete = False
         try:
             while not complete:
                 self._wake.wait(DRAIN_EVERY_S)
                 self._wake.clear()
                 last = self._writing.give_up.is_set()
-                # The first samples give the stream its nominal rate, so a very few wait briefly for more.
-                if patience and not last and 0 < self._offered < _RATE_SAMPLES:
-                    patience -= 1
-                else:
-                    self._drain()
+                self._drain()
                 complete = last
         except OSError:
             self._lost = True  # closed while the disk was refusing, which has an alert already
@@ -179,35 +174,12 @@ class Recorder:
 
     def _drain(self) -> None:
         started = self._busy_since = now()
-        queued = self._queued
-        for batch in self._batches(len(self._queue)):
+        with self._lock:
+            batches, queued, last = self._queue, self._queued, self._queue[-1]
+            self._queue = [Batch(last.first_sample + len(last.samples), last.device)]
+        for batch in filter(None, batches):
             self._writing.write(batch)
         self._writing.tend()
         self._taken, self._busy_since = queued, None
         self._longest_s = max(self._longest_s, now() - started)
         self._drained.set()
-
-    def _batches(self, count: int) -> Iterator[Batch]:
-        """The next `count` entries, in as few batches as they fit."""
-        batch = Batch(self._next_sample, self._batch_device)
-        for _ in range(count):
-            entry = self._queue.popleft()
-            if isinstance(entry, Chunk):
-                ends = batch.count >= _BATCH_SAMPLES or not batch.fits(entry)
-            elif isinstance(entry, Device):
-                ends, self._batch_device = not entry.continues(batch.device), entry
-            elif isinstance(entry, int):
-                ends = True
-                self._next_sample += entry
-            else:
-                batch.events += entry
-                continue
-            if ends:
-                if batch:
-                    yield batch
-                batch = Batch(self._next_sample)
-            batch.device = self._batch_device
-            if isinstance(entry, Chunk):
-                self._next_sample += batch.add(entry)
-        if batch:
-            yield batch

@@ -38,7 +38,7 @@ def repair(path: Path, out: Path) -> Repaired:
                 footers.add(item)
                 file.write(bytes(writer.stream_header(item)))
             elif isinstance(item, Block):
-                footers.add(item.stream, item.stamps)
+                footers.add(item.stream, len(item.stamps), item.stamps.item(0), item.stamps.item(-1))
                 if item.stream.type == chunks.CHECKSUM_TYPE:
                     file.write(bytes(writer.BOUNDARY))
                 file.write(bytes(writer.samples(*item)))

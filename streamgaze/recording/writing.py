@@ -16,10 +16,11 @@ from streamgaze.clock import now
 from streamgaze.config import Config
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Input
+from streamgaze.recording.batch import Batch, Device, stamp
 from streamgaze.recording.context import InForce
 from streamgaze.recording.disk import DurableFile
-from streamgaze.recording.encoder import Batch, Encoder
-from streamgaze.recording.layout import Header, encode_header
+from streamgaze.recording.encoder import Encoder
+from streamgaze.recording.layout import Header, encode_header, part_name
 
 MB = 1_000_000
 
@@ -34,7 +35,7 @@ class Writing:
     def __init__(self, path: Path, config: Config, source: str, first_sample: int, context: Sequence[Input]) -> None:
         self._path, self._config = path, config
         self._rotates = path.suffix.lower() != ".xdf"
-        self._header = Header(__version__, secrets.token_hex(4), 0, first_sample, source, msgspec.to_builtins(config))
+        self._run, self._part, self._source = secrets.token_hex(4), 0, source
         self._in_force = InForce(config, context)
         self._looked = -_LOOK_EVERY_S
         self._before: DurableFile | None = None
@@ -57,33 +58,35 @@ class Writing:
         return self._bytes_before + self.file.size
 
     def _begin(self, first_sample: int, context: Sequence[Input]) -> None:
-        header = msgspec.structs.replace(self._header, part=self._header.part + 1, first_sample=first_sample)
-        started = datetime.now(UTC)
-        name = f"{started:%Y%m%dT%H%M%SZ}_{header.run}_{header.part:04}.xdf"
-        path = self._path / name if self._rotates else self._path
+        started, began, settings = datetime.now(UTC), now(), msgspec.to_builtins(self._config)
+        header = Header(__version__, self._run, self._part + 1, first_sample, self._source, started, began, settings)
+        path = self._path / part_name(header) if self._rotates else self._path
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.file = DurableFile(path, encode_header(header, started))
-        self._header, self._encoder, self._began = header, Encoder(self._config, context), now()
+        start, encoder = encode_header(header), Encoder(self._config, context)
+        self.file = DurableFile(path, start + bytes(encoder.gaze_header))
+        self._header, self._part, self._encoder, self._gaze_header_at = header, header.part, encoder, len(start)
         self._empty = True
 
     def write(self, batch: Batch) -> None:
         """Waits while the disk refuses, and raises its error only after `give_up`."""
         settings = self._config.record
-        due = now() - self._began >= settings.rotate_s or self.file.size >= settings.rotate_mb * MB
+        due = now() - self._header.started_t >= settings.rotate_s or self.file.size >= settings.rotate_mb * MB
         if self._rotates and batch.samples and not self._empty and (due or "deleted" in self.problems):
             self._rotate(batch.first_sample)
+        if (header := self._encoder.gaze_header).revise(batch.samples):
+            self._persist(lambda: self.file.replace(self._gaze_header_at, bytes(header)))
         data = self._encoder.encode(batch)
         self._persist(lambda: self.file.append(data))
-        self.samples += batch.count
-        self._empty &= not batch.count
+        self.samples += len(batch.samples)
+        self._empty &= not batch.samples
         if self._rotates:
             for _, item in batch.inputs:
                 self._in_force.add(item)
             if batch.samples:
-                self._in_force.advance(float(batch.samples[-1][-1, 0]))
+                self._in_force.advance(stamp(batch.samples[-1]))
 
     def _rotate(self, first_sample: int) -> None:
-        old, footers = self.file, bytes(self._encoder.footers)
+        old, footers = self.file, self._encoder.footers()
         self._persist(lambda: self._begin(first_sample, self._in_force.inputs()))
         with suppress(OSError):  # a file is complete without its footers
             old.append(footers)
@@ -114,8 +117,9 @@ class Writing:
                 self.file.sync_soon()
                 self.give_up.wait(_RETRY_S)
             else:
-                self._report("full", None)
-                self._report("error", None)
+                if self.problems:
+                    self._report("full", None)
+                    self._report("error", None)
                 return
 
     def tend(self) -> None:
@@ -148,7 +152,8 @@ class Writing:
         """Footers count what was encoded, so they are left out unless all of that was written."""
         if complete:
             with suppress(OSError):
-                self.file.append(self._encoder.encode(Batch(self._header.first_sample)) + bytes(self._encoder.footers))
+                nothing = Batch(self._header.first_sample, Device(None, None))  # for the headers, if none came yet
+                self.file.append(self._encoder.encode(nothing) + self._encoder.footers())
         self._looked = -_LOOK_EVERY_S
         self.tend()
         self.file.close()

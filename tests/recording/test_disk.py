@@ -81,7 +81,7 @@ def test_nothing_is_lost_if_space_is_freed_in_time(tmp_path):
 
 
 def test_a_stuck_disk_never_holds_up_the_loop_and_its_loss_is_counted(tmp_path, monkeypatch):
-    live, unstuck, append = started(tmp_path / "run.xdf", buffer_mb=0.05), threading.Event(), disk.DurableFile.append
+    live, unstuck, append = started(tmp_path / "run.xdf", buffer_mb=0.1), threading.Event(), disk.DurableFile.append
     monkeypatch.setattr(disk.DurableFile, "append", lambda *arguments: unstuck.wait() and append(*arguments))
     monkeypatch.setattr(recorder, "SLOW_S", 0.05)
     feed(live, [*CHUNKS[10:35], Chunk(inputs=[Marker(3.0, "kept")])])

@@ -4,12 +4,15 @@ import logging
 import math
 import signal
 import subprocess
+import time
+from datetime import datetime
 
 import numpy as np
 import pytest
 import pyxdf
 
 from streamgaze import __version__
+from streamgaze.clock import now
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats import open_file
 from streamgaze.inputs import Drift, Marker, Target, Tick
@@ -70,6 +73,21 @@ def test_pyxdf_opens_it_as_it_is(tmp_path, caplog):
     assert [json.loads(text) for (text,) in found["streamgaze.events"]["time_series"]] == [e.to_dict() for e in live]
     run = json.loads(header["info"]["streamgaze"][0]["run"][0])
     assert (run["streamgaze_version"], run["settings"]["detector"]["method"]) == (__version__, "ivt")
+    assert datetime.fromisoformat(run["started"]).timestamp() - run["started_t"] == pytest.approx(
+        time.time() - now(), abs=60
+    )
+
+
+@pytest.mark.parametrize(("declared", "nominal"), [(None, 72), (90.0, 72), (72.5, 72.5)])
+def test_the_first_stream_is_the_gaze_at_its_true_rate_as_mnes_recipe_assumes(tmp_path, declared, nominal):
+    t = np.r_[np.arange(8) / 5000, 1 + np.arange(4088) / 72]  # a burst and a gap, as when a sender starts
+    samples = Samples.from_columns(t, (1, 2), (3, 4))
+    chunks = [Chunk(inputs=[Marker(0.0, "before any sample")]), Chunk(samples[:8]), Chunk(samples[8:])]
+    record(tmp_path / "run.xdf", chunks, config_with(quality={"declared_rate_hz": declared}), batch=1)
+    first, *others = pyxdf.load_xdf(tmp_path / "run.xdf")[0]
+    np.testing.assert_array_equal(first["time_series"], samples.data[:, 1:])
+    assert float(first["info"]["nominal_srate"][0]) == pytest.approx(nominal, rel=0.003)
+    assert first["footer"]["info"]["sample_count"] == ["4096"] and len(others) == 5
 
 
 def test_a_sender_with_another_clock_or_other_channels_gets_a_new_stream(tmp_path):
@@ -136,7 +154,7 @@ def test_a_file_cannot_load_code_or_choose_what_is_opened(tmp_path):
     recording = open_own_recording(tmp_path / "run.xdf", config_with())
     assert recording.settings["stages"] == ["quality"] and "os:system" in recording.notes[0]
     assert recording.settings["source"] == {"eye": "left"} and not {"lsl", "record"} & recording.settings.keys()
-    assert list(recording.chunks) == [] and len(pyxdf.load_xdf(tmp_path / "run.xdf")[0]) == 5
+    assert list(recording.chunks) == [] and len(pyxdf.load_xdf(tmp_path / "run.xdf")[0]) == 6
 
 
 def test_an_unknown_format_version_is_named(tmp_path):

@@ -1,17 +1,19 @@
 """Turning streams and samples into the bytes of an XDF file. The caller does the writing."""
 
 import re
-from collections.abc import Mapping, Sequence
+import struct
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from streamgaze.formats.xdf import chunks
 from streamgaze.formats.xdf.chunks import Stream
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_STAMP = struct.Struct("<d").pack
 
 
 class Piece(NamedTuple):
@@ -67,24 +69,33 @@ def file_header(**fields: Any) -> Piece:
     return Piece(chunks.FILE_HEADER, _xml(_element("info", {"version": "1.0", **fields})))
 
 
-def stream_header(stream: Stream) -> Piece:
-    return Piece(chunks.STREAM_HEADER, stream.header)
+def stream_header(stream: Stream, size: int = 0) -> Piece:
+    """Spaces fill it up to `size`, so that another of that size can take its place."""
+    return Piece(chunks.STREAM_HEADER, stream.header.ljust(size))
+
+
+def packed_samples(stream: Stream, rows: Sequence[bytes]) -> Piece:
+    """Each row is a sample's stamp and values, already in the form that the file has."""
+    return _of(stream, chunks.SAMPLES, b"\x08".join((_length(len(rows)), *rows)))
+
+
+def text_row(stamp: float, texts: Iterable[str | bytes]) -> bytes:
+    """A sample of a stream of strings, from str or UTF-8 bytes."""
+    parts = [_STAMP(stamp)]
+    for text in texts:
+        data = text if isinstance(text, bytes) else text.encode(errors="replace")
+        parts += (_length(len(data)), data)
+    return b"".join(parts)
 
 
 def samples(stream: Stream, stamps: ArrayLike, values: Any) -> Piece:
-    """`values` has a row for each stamp: numbers, or for a stream of strings, str or UTF-8 bytes."""
+    """`values` has a row for each stamp."""
     times = np.asarray(stamps, "<f8")
-    if stream.format != "string":
-        rows = np.empty(len(times), stream.row)
-        rows["stamp_bytes"], rows["stamp"], rows["values"] = 8, times, values
-        return _of(stream, chunks.SAMPLES, _length(len(rows)), rows.tobytes())
-    packed, parts = times.tobytes(), [_length(len(times))]
-    for index, row in enumerate(values):
-        parts += (b"\x08", packed[8 * index : 8 * index + 8])
-        for text in row:
-            data = text if isinstance(text, bytes) else text.encode(errors="replace")
-            parts += (_length(len(data)), data)
-    return _of(stream, chunks.SAMPLES, *parts)
+    if stream.format == "string":
+        return packed_samples(stream, list(map(text_row, times.tolist(), values)))
+    rows = np.empty(len(times), stream.row)
+    rows["stamp_bytes"], rows["stamp"], rows["values"] = 8, times, values
+    return _of(stream, chunks.SAMPLES, _length(len(rows)), rows.tobytes())
 
 
 def clock_offset(stream: Stream, t: float, offset: float) -> Piece:
@@ -102,11 +113,9 @@ class Footers:
     def __init__(self) -> None:
         self._totals: dict[Stream, tuple[float, float, int]] = {}
 
-    def add(self, stream: Stream, stamps: Sequence[float] | NDArray[np.float64] = ()) -> None:
-        first, last, count = self._totals.get(stream, (0.0, 0.0, 0))
-        if len(stamps):
-            first, last = first if count else float(stamps[0]), float(stamps[-1])
-        self._totals[stream] = first, last, count + len(stamps)
+    def add(self, stream: Stream, count: int = 0, first_stamp: float = 0.0, last_stamp: float = 0.0) -> None:
+        first, last, before = self._totals.get(stream, (0.0, 0.0, 0))
+        self._totals[stream] = first if before else first_stamp, last_stamp if count else last, before + count
 
     def __bytes__(self) -> bytes:
         return b"".join(bytes(stream_footer(stream, *totals)) for stream, totals in self._totals.items())

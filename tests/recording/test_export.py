@@ -78,6 +78,8 @@ def test_bids_has_each_eye_in_pixels_with_its_own_pupil(tmp_path, monkeypatch):
         found = numbers(table(stem.with_name(f"{stem.name}_recording-eye{number}_physio.tsv.gz")))
         x, y = np.tan(np.radians([TWO_EYES[:, first] + (DATA[:, 0] >= 2), TWO_EYES[:, first + 1]])) * 700
         expected = [DATA[:, 0], 960 + x * 1920 / 530, 540 - y * 1080 / 298, TWO_EYES[:, first + 2]]
+        target = (960, 540) + np.tan(np.radians([2, -3])) * 700 * (1920 / 530, 1080 / 298)
+        expected += [np.where(DATA[:, 0] >= 1, place, np.nan) for place in target]
         np.testing.assert_allclose(found.T, expected, atol=1e-5)
         kinds = {line[2] for line in table(stem.with_name(f"{stem.name}_recording-eye{number}_physioevents.tsv.gz"))}
         assert kinds >= {"fixation", "saccade", "blink", "marker"}

@@ -21,12 +21,12 @@ from streamgaze.formats.export.cells import BLOCK_ROWS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.geometry import projection
 from streamgaze.pipeline import Pipeline
-from streamgaze.ring import ABSENT, PUPIL, T, X, Y
+from streamgaze.ring import ABSENT, PUPIL, TARGET_X, TARGET_Y, T, X, Y
 from streamgaze.samples import LEFT, ONE_EYE, RIGHT, WITH_HEAD
 from streamgaze.source import Chunk, Recording
 from streamgaze.stage import Stage
 
-_SAMPLE_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate", "pupil_size")
+_SAMPLE_COLUMNS = ("timestamp", "x_coordinate", "y_coordinate", "pupil_size", "target_x", "target_y")
 _EVENT_COLUMNS = {"onset": "t_start", "duration": "duration", "trial_type": "type", "message": "text"}
 _EVENT_SCHEMA = pl.Schema({"t_start": float, "duration": float, "type": str, "text": str})
 _DESCRIBED = {
@@ -102,7 +102,7 @@ class _Eye(Stage):
         self._count = 0
 
     def process(self, rows: Floats, events: Sequence[Event]) -> list[Event]:
-        self._held.append(rows[rows[:, ABSENT] == 0][:, (T, X, Y, PUPIL)])
+        self._held.append(rows[rows[:, ABSENT] == 0][:, (T, X, Y, PUPIL, TARGET_X, TARGET_Y)])
         self._count += len(rows)
         if self._count >= BLOCK_ROWS:
             self.write()
@@ -110,13 +110,17 @@ class _Eye(Stage):
 
     def write(self) -> None:
         if self.file and self._count:
-            t, x, y, pupil = np.concatenate(self._held).T
+            t, x, y, pupil, target_x, target_y = np.concatenate(self._held).T
             self.first_t = min(self.first_t, t.min(initial=math.inf))
-            if self._pixels:
-                # Beyond a right angle the gaze never meets the screen's plane.
-                x, y = self._pixels.from_degrees(*np.where(np.maximum(abs(x), abs(y)) < 90, (x, y), np.nan))
-            self.file.write(_tsv(pl.DataFrame(dict(zip(_SAMPLE_COLUMNS, (t, x, y, pupil), strict=True)))))
+            columns = t, *self._placed(x, y), pupil, *self._placed(target_x, target_y)
+            self.file.write(_tsv(pl.DataFrame(dict(zip(_SAMPLE_COLUMNS, columns, strict=True)))))
         self._held, self._count = [], 0
+
+    def _placed(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        if not self._pixels:
+            return x, y
+        # Beyond a right angle a direction never meets the screen's plane.
+        return self._pixels.from_degrees(*np.where(np.maximum(abs(x), abs(y)) < 90, (x, y), np.nan))
 
 
 def _sidecar(eye: _Eye, config: Config, task: str, start_s: float, posed: bool) -> dict[str, Any]:
@@ -141,6 +145,8 @@ def _sidecar(eye: _Eye, config: Config, task: str, start_s: float, posed: bool) 
         "x_coordinate": {"Description": f"Horizontal gaze, measured {axes}.", "Units": units},
         "y_coordinate": {"Description": f"Vertical gaze, measured {axes}.", "Units": units},
         "pupil_size": {"Description": "Pupil diameter or area, as the tracker gave it.", "Units": "arbitrary"},
+        "target_x": {"Description": "Where the participant should look, as x_coordinate.", "Units": units},
+        "target_y": {"Description": "Where the participant should look, as y_coordinate.", "Units": units},
     }
 
 

@@ -12,6 +12,7 @@ from streamgaze.inputs import Input, Pause
 BLOCK_ROWS = 65_536  # samples written at a time
 # Settings of clean-up without which a tracker's samples are misread. If on, each is a column of a table of samples.
 QUIRKS = ("stale_repeats", "jump_blinks")
+HEADSET = "headset"  # so is this, if the angles are azimuth and elevation
 
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r\n]")
 

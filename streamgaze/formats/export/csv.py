@@ -13,7 +13,7 @@ from streamgaze.config import Config, make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
 from streamgaze.events.session import TargetEvent
-from streamgaze.formats.export.cells import BLOCK_ROWS, QUIRKS, event_rows, pause_rows
+from streamgaze.formats.export.cells import BLOCK_ROWS, HEADSET, QUIRKS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.pipeline import Pipeline
 from streamgaze.samples import COLUMNS, ONE_EYE
@@ -86,7 +86,7 @@ def export_csv(recording: Recording, config: Config, out: Path) -> list[Path]:
     """Write NAME.csv and NAME_events.csv, or samples.csv and events.csv if `out` is a folder."""
     named = out.suffix.lower() == ".csv"
     with NewFiles() as files:
-        quirks = [name for name in QUIRKS if getattr(config.cleanup, name)]
+        quirks = [name for name in QUIRKS if getattr(config.cleanup, name)] + [HEADSET] * config.geometry.headset
         samples = _SampleTable(files.create(out if named else out / "samples.csv"), quirks)
         events = files.create(out.with_stem(f"{out.stem}_events") if named else out / "events.csv")
         pipeline = Pipeline(make_config(config, {"stages": []}))

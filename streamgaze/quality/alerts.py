@@ -48,6 +48,13 @@ class Alerts:
             for name, message in self._changes
         ]
 
+    def drift_corrected(self, t: float) -> list[Event]:
+        """The user has done as asked, and may show no further target by which that could be checked."""
+        if "recalibrate" not in self._active:
+            return []
+        self._active.remove("recalibrate")
+        return [Alert(t, t, "recalibrate", False, "the drift has been corrected")]
+
     def _begins(self, name: str, bad: bool, good: bool, reports: int = 1) -> bool:
         """Change the alert's state once that many reports in a row speak for it. True if it is to be raised."""
         active = name in self._active

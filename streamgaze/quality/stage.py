@@ -90,6 +90,7 @@ class QualityStage(Stage):
     def apply(self, item: Input, t_decided: float) -> list[Event]:
         if isinstance(item, Drift):
             self._accuracy.restart(t_decided)
+            return self._alerts.drift_corrected(t_decided)
         return self._break_off(t_decided) if isinstance(item, Pause) else []
 
     def flush(self, t_decided: float) -> list[Event]:

@@ -161,11 +161,18 @@ def test_drift_asks_for_recalibration_and_a_correction_clears_it_but_a_glance_aw
     events = run(data, [Target(0.0, 0.0, 0.0), Drift(25.0, -1.8, 0.0)], stages=["gct", "quality"])
     assert alerts(events) == [("recalibrate", True), ("recalibrate", False)]
     raised, cleared = of_type(events, "alert")
-    assert 15 < raised.t_decided <= 20 and cleared.t_decided > 25 and "x +1.8" in raised.message
+    assert 15 < raised.t_decided <= 20 and cleared.t_decided == 25 and "x +1.8" in raised.message
     early, drifted, corrected = (of_type(events, "quality")[index] for index in (6, 23, 34))
     assert (early.accuracy, early.drift) == pytest.approx((0.3, 0), abs=0.02)
     assert (drifted.accuracy, drifted.offset_x, drifted.drift) == pytest.approx((1.8, 1.8, 1.5), abs=0.02)
     assert (corrected.accuracy, corrected.drift) == pytest.approx((0, 0), abs=0.02)
+
+
+def test_a_correction_that_did_not_help_raises_the_alert_again():
+    data = steady(26)
+    data[data[:, 0] < 18, 1] += 2
+    events = run(data, [Target(0.0, 0.0, 0.0), Drift(8.0, 0.0, 0.1)], stages=["gct", "quality"])
+    assert alerts(events) == [("recalibrate", True), ("recalibrate", False)] * 2
 
 
 def test_an_eye_that_is_never_tracked_is_not_lost():

@@ -15,6 +15,7 @@ from streamgaze.formats.xdf import Block, XdfReader
 from streamgaze.inputs import Input, Tick
 from streamgaze.recording import layout
 from streamgaze.recording.layout import Header, read_header
+from streamgaze.recording.parts import is_blank, join_runs
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk, Recording
 
@@ -38,26 +39,6 @@ def open_run(paths: Sequence[Path], config: Config) -> Recording:
     if header is None or join_runs(paths) != [list(paths)]:
         raise StreamgazeError(f"{paths[0]} and the files after it are not the parts of one run; read them one by one")
     return _open(paths, header)
-
-
-def join_runs(paths: Iterable[Path]) -> list[list[Path]]:
-    """Group the consecutive files of each run, in order. Any other file is a group of its own."""
-    found: dict[tuple[str, int], tuple[int, Path]] = {}
-    groups: list[list[tuple[int, Path]]] = []
-    for position, path in enumerate(paths):
-        try:
-            header = read_header(path)
-        except StreamgazeError:
-            header = None  # whoever opens it will say why
-        if header is None or (header.run, header.part) in found:
-            groups.append([(position, path)])
-        else:
-            found[header.run, header.part] = position, path
-    for run, part in sorted(found):
-        if (run, part - 1) not in found:
-            groups.append([])
-        groups[-1].append(found[run, part])
-    return [[path for _, path in group] for group in sorted(groups, key=min)]
 
 
 def _open(paths: Sequence[Path], header: Header) -> Recording:
@@ -99,6 +80,9 @@ class _Playback:
 
     def chunks(self, paths: Sequence[Path]) -> Iterator[Chunk]:
         for index, path in enumerate(paths):
+            if is_blank(path):
+                self._notes.append(f"{path.name} was not closed, and holds no data")
+                continue
             reader = XdfReader(path, fixed=layout.known_streams())
             yield from self._read(reader, with_context=index == 0)
             self._notes += reader.notes + reader.closing_notes

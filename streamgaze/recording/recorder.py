@@ -16,7 +16,7 @@ from streamgaze.recording.writing import MB, Writing
 from streamgaze.source import Chunk, Source
 
 DRAIN_EVERY_S = 0.1
-SLOW_S = 2.0  # a write or a sync that takes this long raises an alert
+SLOW_S = 2.0  # a write or a sync that takes this long raises an alert, and a quarter of it keeps that raised
 CLOSE_PATIENCE_S = 20.0  # without any progress
 
 # Roughly what waits in memory for an event or an input, and for a row apart from its numbers.
@@ -116,9 +116,10 @@ class Recorder:
         since, file = self._busy_since, self._writing.file
         wait_s = max(self._longest_s, 0.0 if since is None else now() - since, file.sync_wait_s)
         self._longest_s = 0.0
+        slow = wait_s > (SLOW_S / 4 if "disk_slow" in self._raised else SLOW_S)
         if self._failure:
             problems["recorder"] = self._failure
-        elif wait_s > SLOW_S and not {"disk_full", "disk_error"} & (problems.keys() | self._raised.keys()):
+        elif slow and not {"disk_full", "disk_error"} & (problems.keys() | self._raised.keys()):
             problems["disk_slow"] = (
                 f"the disk is {wait_s:.0f} s behind with {file.path}, which a crash would lose; "
                 "stop other programs that use it, or record to a faster one"
@@ -179,7 +180,8 @@ class Recorder:
             self._queue = [Batch(last.first_sample + len(last.samples), last.device)]
         for batch in filter(None, batches):
             self._writing.write(batch)
+        sync_wait_s = self._writing.file.sync_wait_s
         self._writing.tend()
         self._taken, self._busy_since = queued, None
-        self._longest_s = max(self._longest_s, now() - started)
+        self._longest_s = max(self._longest_s, now() - started, sync_wait_s)
         self._drained.set()

@@ -114,6 +114,19 @@ def test_data_are_synced_while_recording_and_a_stuck_sync_holds_back_no_write(tm
     assert live.close()
 
 
+def test_slow_syncs_raise_one_alert_although_nobody_looked_while_they_were_late(tmp_path, monkeypatch):
+    live = started(tmp_path / "run.xdf")
+    monkeypatch.setattr(recorder, "SLOW_S", 1000)
+    for longest_s, changes in ((1500, [True]), (400, []), (1500, []), (100, [False])):
+        for wait_s in (longest_s, 0):
+            monkeypatch.setattr(disk.DurableFile, "sync_wait_s", wait_s)
+            for _ in range(2):  # the first may end in a round that was already under way
+                feed(live, CHUNKS[:1])
+                written(live)
+        assert [alert.active for alert in live.alerts()] == changes
+    assert live.close() and live.held_up
+
+
 def test_a_failed_sync_counts_as_loss(tmp_path, monkeypatch):
     def fail(descriptor):
         raise OSError(errno.EIO, "Input/output error")

@@ -131,6 +131,29 @@ def test_only_consecutive_files_of_one_run_are_joined(tmp_path):
     assert "samples into its run" in open_file(a[1], config_with()).notes[0]
 
 
+@pytest.mark.parametrize("kept", [0, 3, 500, 3000, "zeros"])
+def test_a_part_that_a_crash_left_without_data_hides_no_other(tmp_path, kept, caplog):
+    chunks = simulated(2.5, rate_hz=100)
+    record(tmp_path, chunks, config_with(record={"rotate_s": 1e-6}), batch=1)
+    *sound, last = sorted(tmp_path.iterdir())
+    stillborn = tmp_path / "20200101T000000Z_0123abcd_0001.xdf"
+    left = bytes(8192) if kept == "zeros" else last.read_bytes()[:kept]
+    last.write_bytes(left)
+    stillborn.write_bytes(left[:500])
+    (run,) = join_runs(sorted(tmp_path.iterdir()))
+    recording = open_run(run, config_with())
+    np.testing.assert_array_equal(rows(recording.chunks), rows(chunks[: len(sound)]))
+    assert last.name in recording.notes[0] and stillborn.name in caplog.text
+
+
+def test_damaged_settings_in_a_later_part_cost_the_run_nothing(tmp_path):
+    live = record(tmp_path, simulated(2.5, rate_hz=100), config_with(record={"rotate_s": 1e-6}), batch=1)
+    paths = sorted(tmp_path.iterdir())
+    paths[1].write_bytes(paths[1].read_bytes().replace(b'"ivt"', b'"idt"'))
+    assert replayed(open_run(*join_runs(paths), config_with())) == live
+    assert join_runs(paths[1:]) == [paths[1:2], paths[2:]]
+
+
 def test_a_recording_that_starts_in_mid_run_has_what_was_in_force(tmp_path):
     chunks = [Chunk(Samples.from_columns(np.arange(500, 600) / 100, (1, 1)), [Marker(5.5, "now")])]
     record(tmp_path / "run.xdf", chunks, samples_before=500, context=[Drift(1.0, 2.0, 0.0), Target(4.0, 3.0, 1.0)])

@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,34 @@ def test_a_disk_that_was_full_shows_in_the_exit_code_even_if_nothing_is_lost(tmp
         daemon.request("stop")
         log = process.communicate(timeout=PATIENCE_S)[1]
     assert process.returncode == 3 and "nothing is missing" in log
+
+
+SLOW_DISK = """
+import os, time
+from streamgaze import cli
+from streamgaze.recording import disk, recorder
+
+def sync(descriptor):
+    while not os.path.exists("unstuck"):
+        time.sleep(0.02)
+
+disk._sync, recorder.SLOW_S = sync, 0.2
+cli.main()
+"""
+
+
+def test_a_slow_disk_keeps_events_flowing_and_shows_in_the_exit_code(tmp_path):
+    address = free_address()
+    command = [sys.executable, "-c", SLOW_DISK, "run", "sim", "--record", "run.xdf", "--publish", address]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            with Connection(address, timeout_s=PATIENCE_S) as daemon:
+                wait_for(lambda: "disk_slow" in daemon.request("status")["alerts"])
+                daemon.poll()
+                wait_for(lambda: of_type(daemon.poll(0.1), "gct.update"))
+                (tmp_path / "unstuck").touch()
+                daemon.request("stop")
+            log = process.communicate(timeout=PATIENCE_S)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 3 and "faster one" in log and "nothing is missing" in log

@@ -27,8 +27,13 @@ def export(
     from streamgaze.offline import find_runs, open_run
 
     runs = find_runs(part for path in files for part in (sorted(path.glob("*.xdf")) if path.is_dir() else [path]))
-    if len(runs) != 1:
-        raise StreamgazeError(f"these are {len(runs)} recordings; give one file, or the consecutive files of one run")
+    if not runs:
+        raise StreamgazeError(f"{files[0]} holds no .xdf file; name the file itself")
+    if len(runs) > 1:
+        raise StreamgazeError(
+            f"these are {len(runs)} recordings, which begin with {runs[0][0].name}, {runs[1][0].name}"
+            f"{' and others' * (len(runs) > 2)}; give one file, or the consecutive files of one run"
+        )
     recording, config = open_run(runs[0], settings)
     if form == "csv":
         written = export_csv(recording, config, out)

@@ -44,7 +44,7 @@ class Recorder(Protocol):
 
 
 class Loop:
-    """One thread calls `run` and owns everything here. Others go through `call` and `stop`."""
+    """One thread calls `run` and owns everything here. Others go through `call`, `post` and `stop`."""
 
     def __init__(self, source: Source, config: Config, carrier: Carrier) -> None:
         self.source, self.config = source, config
@@ -84,10 +84,15 @@ class Loop:
     def stop(self) -> None:
         self._end = -math.inf
 
-    def call(self, function: Callable[[], _Result]) -> _Result:
-        """Run a function on the loop's thread, between two reads."""
+    def post(self, function: Callable[[], _Result]) -> Future[_Result]:
+        """Have a function run on the loop's thread, however long that takes to get to it."""
         future: Future[_Result] = Future()
         self._calls.append((function, future))
+        return future
+
+    def call(self, function: Callable[[], _Result]) -> _Result:
+        """Run a function on the loop's thread, between two reads, or not at all if the loop is too long busy."""
+        future = self.post(function)
         try:
             return future.result(_CALL_TIMEOUT_S)
         except TimeoutError:

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,10 @@ from streamgaze.recording import Recorder
 from streamgaze.source import Chunk
 
 log = logging.getLogger("streamgaze")
+
+_NAME = re.compile(r"\w[\w .-]{0,99}")
+# On Windows these are devices, in any folder and with any extension.
+_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[0-9\u00b9\u00b2\u00b3]) *(\..*)?", re.IGNORECASE)
 
 
 class _Waiting:
@@ -48,18 +53,20 @@ class Recordings:
     def start(self, name: str | None) -> dict[str, Any]:
         if self._recorder:
             raise StreamgazeError(f"already recording to {self._recorder.status()['file']}; stop that first")
-        if name is not None and not re.fullmatch(r"\w[\w .-]{0,99}", name):
+        if name is not None and not _NAME.fullmatch(name):
             raise StreamgazeError(
                 "a recording's name has only letters, digits, spaces, dots and hyphens, and no folder"
             )
+        if name is not None and _DEVICE.fullmatch(name):
+            raise StreamgazeError(f"{name!r} names a device on Windows; choose another name")
         loop, waiting = self._loop, _Waiting()
 
         def begin() -> tuple[int, list[Input]]:
             loop.recorder = waiting
             return loop.pipeline.samples_seen, loop.in_force.inputs()
 
-        def attach() -> None:
-            loop.recorder = recorder = self._recorder
+        def attach(recorder: Recorder | None) -> None:
+            loop.recorder = recorder
             for item in waiting.items if recorder else ():
                 recorder.chunk(item) if isinstance(item, Chunk) else recorder.events(item)  # type: ignore[union-attr]
 
@@ -68,7 +75,8 @@ class Recordings:
             path = self.folder if name is None else self.folder / f"{name.removesuffix('.xdf')}.xdf"
             self._recorder = Recorder(path, loop.config, loop.source, samples_before, context)
         finally:
-            loop.call(attach)
+            # A call that timed out would leave the samples piling up in memory, and the file empty.
+            loop.post(partial(attach, self._recorder))
         log.info("recording to %s", self._recorder.status()["file"])
         return self._recorder.status()
 

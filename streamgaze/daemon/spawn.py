@@ -20,8 +20,8 @@ def spawn(source: str, settings: Settings, address: str, record: Path | None = N
     return process
 
 
-def _stop_when_orphaned() -> None:
-    while os.read(sys.stdin.fileno(), 1):
+def _stop_when_orphaned(pipe: int) -> None:
+    while os.read(pipe, 1):
         pass
     signal.raise_signal(signal.SIGTERM)
 
@@ -30,7 +30,10 @@ def _child() -> None:
     from streamgaze.cli.commands.run import run_daemon
 
     source, settings, address, record = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_stop_when_orphaned, daemon=True).start()
+    # On Windows, importing numpy hangs for as long as another thread waits on the standard input.
+    pipe = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    threading.Thread(target=_stop_when_orphaned, args=(pipe,), daemon=True).start()
     run_daemon(source, settings, address, record and Path(record), live_view=False)
 
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import msgpack
@@ -194,6 +195,7 @@ def test_a_damaged_request_gets_an_error(ask, payload):
             ([msgpack.packb({"type": "record.start", "name": name})], "no folder")
             for name in ("../up", "/tmp/x", "..", "a\\b", "C:x", "a\n")
         ),
+        *(([msgpack.packb({"type": "record.start", "name": name})], "a device") for name in ("nul", "COM1.xdf")),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -214,6 +216,39 @@ def test_recording_starts_and_stops_on_request_and_never_overwrites(address, fol
             connection.request("record.start", name="one")
         assert connection.request("status")["recording"] is None
     assert '"text":"kept"' in cli("analyze", folder / "recordings" / "one.xdf", "--events", "-").stdout
+
+
+def test_a_loop_that_is_busy_while_the_file_is_opened_still_records(tmp_path, monkeypatch):
+    from streamgaze.daemon import local, loop, recordings
+
+    opening, stuck, unstuck = threading.Event(), threading.Event(), threading.Event()
+
+    class Sticky(sg.Source):
+        name = "sticky"
+
+        def read(self, timeout_s):
+            time.sleep(0.002)
+            if opening.is_set():
+                stuck.set()
+                unstuck.wait()
+            return sg.Chunk(sg.Samples.from_columns(time.perf_counter(), (0, 0)))
+
+    class SlowToOpen(recordings.Recorder):
+        def __init__(self, *arguments):
+            opening.set()
+            stuck.wait()
+            monkeypatch.setattr(loop, "_CALL_TIMEOUT_S", 0.01)
+            super().__init__(*arguments)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(recordings, "Recorder", SlowToOpen)
+    with local.LocalConnection(Sticky(), {"stages": []}) as connection:
+        try:
+            connection.request("record.start")
+        finally:
+            monkeypatch.setattr(loop, "_CALL_TIMEOUT_S", PATIENCE_S)
+            unstuck.set()
+        wait_for(lambda: connection.request("status")["recording"]["samples"])
 
 
 def test_the_control_port_and_unknown_events_are_refused(address):

@@ -146,6 +146,7 @@ class GazeCalibrator:
         calibration = GazeCalibration(
             made=made,
             source=self.name,
+            eye=self.config.source.eye,
             model=correction.model,
             correction=tuple(correction.weights.ravel().tolist()),
             validation=tuple(self.validation),

@@ -34,6 +34,7 @@ class GazeCalibration(msgspec.Struct, frozen=True, kw_only=True):
     kind: str = "gaze"
     made: datetime
     source: str
+    eye: str = "both"
     model: str
     correction: Annotated[tuple[Finite, ...], msgspec.Meta(min_length=12, max_length=12)]
     validation: tuple[PointResult, ...] = ()
@@ -58,10 +59,16 @@ def _read(path: Path) -> GazeCalibration | None:
     return read_json(path, GazeCalibration, "calibration", _REMEDY)
 
 
-def calibration_settings(path: str | Path) -> Settings:
+def calibration_settings(path: str | Path, eye: str | None = None) -> Settings:
     """The settings that apply a saved calibration. A webcam's gives none, because the webcam reads it itself."""
     calibration = _read(Path(path))
-    return {"cleanup": {"correction": calibration.correction}} if calibration else {}
+    if calibration is None:
+        return {}
+    if eye and eye != calibration.eye:  # each eye has errors of its own
+        raise StreamgazeError(
+            f"{path} was made with --eye {calibration.eye}; pass that here too, or calibrate with --eye {eye}"
+        )
+    return {"cleanup": {"correction": calibration.correction}}
 
 
 def check_destination(path: Path | None) -> None:

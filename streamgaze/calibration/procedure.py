@@ -21,6 +21,7 @@ Phase = Literal["ready", "fit", "validate", "result", "failed"]
 
 _READ_BUDGET_S = 0.02  # so that a source which is never short of samples cannot freeze the target
 _SILENT_S = 1.0
+_ELSEWHERE_DEG = 3.0  # from where the tracker's usual offset would put the gaze
 
 
 @dataclass(frozen=True)
@@ -124,11 +125,24 @@ class Procedure:
             return centre(self.calibrator.predict(self._features(showing))) is not None
         return self.tracker is None or centre(self._features(showing)) is not None
 
+    def _missed(self) -> list[Showing]:
+        """Where the participant seems to have looked elsewhere. The fit can spot one such target, but not several."""
+        centres = [(each, centre(self._features(each))) for each in self._showings]
+        offsets = [(each, gaze - each.target) for each, gaze in centres if gaze is not None]
+        usual = np.median([offset for _, offset in offsets] or [np.zeros(2)], 0)
+        return [each for each, offset in offsets if not each.again and math.dist(offset, usual) > _ELSEWHERE_DEG]
+
+    def _repeat(self, showing: Showing) -> None:
+        showing.again, showing.since, showing.rows = True, math.inf, []
+        self._queue.append(showing)
+
     def _next(self, showing: Showing) -> None:
         self._queue.popleft()
         if not showing.again and not self._has_gaze(showing):
-            showing.again, showing.since, showing.rows = True, math.inf, []
-            self._queue.append(showing)
+            self._repeat(showing)
+        if not self._queue and self.phase == "fit" and self.tracker:
+            for each in self._missed():
+                self._repeat(each)
         if self._queue:
             return
         if self.phase == "fit":

@@ -9,6 +9,7 @@ from streamgaze.monitor.readings import Level
 # The mean accuracy in degrees up to which a validation is good, and beyond which it is bad.
 TRACKER_LIMITS, WEBCAM_LIMITS = (1.0, 2.0), (3.0, 5.0)
 _WORST = 1.5  # a single point may be this many times as far off
+_HARM_DEG = 0.3  # a correction that adds this much error is bad, however little there was
 
 
 def degrees(value: float | None) -> str:
@@ -36,7 +37,14 @@ class Result:
         return self._level(point.accuracy_deg, _WORST)
 
     @property
+    def harmful(self) -> bool:
+        accuracy, before = self.mean("accuracy_deg"), self.mean("uncorrected_deg")
+        return accuracy is not None and before is not None and accuracy > before + _HARM_DEG
+
+    @property
     def level(self) -> Level:
+        if self.harmful:
+            return Level.BAD
         return max(self._level(self.mean("accuracy_deg"), 1.0), *map(self.point_level, self.points))
 
     def summary(self) -> list[str]:
@@ -44,7 +52,8 @@ class Result:
         seen = sum(point.gaze is not None for point in self.points)
         fit = f"Fitted on {self.fitted - self.left_out} of {self.fitted} targets"
         if self.model:
-            fit += "; no correction is needed" if self.model == "none" else f" ({self.model} correction)"
+            kind = f"{self.model} correction" + ", which makes it worse" * self.harmful
+            fit += "; no correction helps" if self.model == "none" else f" ({kind})"
         return [
             f"Accuracy {degrees(accuracy)}"
             + ("" if before is None else f" ({degrees(before)} uncorrected)")

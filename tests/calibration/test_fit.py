@@ -88,6 +88,11 @@ def test_one_poor_point_spoils_a_good_mean(worst, level):
     assert Result(points, 9, 0, "offset").level == level
 
 
+def test_a_correction_that_makes_good_gaze_worse_is_bad():
+    result = Result((score_point(np.zeros(2), np.full((9, 2), (0.9, 0)), np.full((9, 2), (0.2, 0))),), 1, 0, "offset")
+    assert result.level == Level.BAD and "worse" in result.summary()[1]
+
+
 def test_a_headsets_targets_are_azimuth_and_elevation():
     screen = Screen.of(Geometry(fov_deg=(90, 90), headset=True))
     corner = screen.to_degrees(np.ones((1, 2)))
@@ -122,5 +127,7 @@ def test_a_bad_file_is_named_and_never_replaced(tmp_path, text, message):
 def test_a_file_gives_its_correction_and_a_webcams_gives_none(tmp_path):
     (path := tmp_path / "c.json").write_text(json.dumps(SAVED | {"correction": list(range(12))}), "utf-8-sig")
     assert calibration_settings(path) == {"cleanup": {"correction": tuple(range(12))}}
+    with pytest.raises(StreamgazeError, match="made with --eye both"):
+        calibration_settings(path, "left")
     path.write_text('{"version": 1, "kind": "webcam"}')
     assert calibration_settings(path) == {}

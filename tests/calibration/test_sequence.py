@@ -107,6 +107,17 @@ def test_a_target_missed_in_a_blink_comes_again(qtbot, tracker):
     assert shown[5] is shown[0] and window.procedure.result.left_out == 0
 
 
+def test_targets_at_which_the_participant_looked_away_come_again(qtbot, tracker):
+    window = open_window(qtbot, "lsl", GEOMETRY)
+
+    def look(showing):
+        away = window.procedure.phase == "fit" and showing.target[0] > 1 and not showing.again
+        tracker.look(showing.target - 7 * away)
+
+    assert len(sit_through(qtbot, window, look)) == 9 + 3 + 6
+    assert window.procedure.result.left_out == 0 and window.procedure.result.mean("accuracy_deg") < 0.05
+
+
 def test_staring_fails_and_can_be_repeated(qtbot, tracker):
     window = open_window(qtbot, "lsl", GEOMETRY, points=5)
     sit_through(qtbot, window, lambda _: tracker.look((0, 0)))

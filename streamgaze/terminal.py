@@ -25,6 +25,8 @@ _FRAME_S = 0.125
 _MAP = (26, 7)  # columns and rows
 _MAP_FROM_WIDTH = 78
 _LOG_LINES = 3
+_HEIGHT = 19  # of a whole view
+_BRIEF_LABELS = ("", "acc ", "rms ", "", "", "drops ", "rec ")
 _STYLES = {Level.UNKNOWN: "dim", Level.GOOD: "green", Level.WARN: "bold yellow", Level.BAD: "bold red"}
 _COUNT_STYLES = {"none": "dim", "single": "cyan", "multiple": "yellow"}
 
@@ -53,11 +55,26 @@ class TerminalView:
         elif self.link.state != "connected" or "stalled" in self.link.session.alerts:
             self._trail.clear()
 
-    def render(self, width: int) -> Panel:
-        link, session, said = self.link, self.link.session, verdict(self.link)
-        parts: list[RenderableType] = [
-            Text.assemble(_word(said.level), "  " * bool(said.level), (said.value, "bold"), "  ", (said.detail, "dim"))
+    def render_brief(self, width: int) -> Text:
+        """Two lines, for when the whole views would not all fit."""
+        name = self.link.address.removeprefix("tcp://").removeprefix("127.0.0.1:")
+        figures = [
+            _line((label, "dim"), (" ".join(each.value.split()), _STYLES[each.level]))
+            for label, each in zip(_BRIEF_LABELS, (*readings(self.link), recording(self.link)), strict=True)
         ]
+        lines = [_line((name, "bold"), "  ", self._verdict()), _line("  ", Text("  ").join(figures))]
+        for line in lines:
+            line.truncate(width, overflow="ellipsis")
+        return Text("\n").join(lines)
+
+    def _verdict(self) -> Text:
+        said = verdict(self.link)
+        word: list[str | tuple[str, str]] = [_word(said.level), "  "] if said.level > Level.GOOD else []
+        return Text.assemble(*word, (said.value, f"bold {_STYLES[said.level]}"), "  ", (said.detail, "dim"))
+
+    def render(self, width: int) -> Panel:
+        link, session = self.link, self.link.session
+        parts: list[RenderableType] = [self._verdict()]
         if link.state != "waiting":
             top = Table.grid(padding=(0, 2))
             top.add_row(*[self._map(session)] * (width >= _MAP_FROM_WIDTH), self._figures())
@@ -124,7 +141,8 @@ def watch(links: Sequence[Link], duration_s: float | None = None) -> None:
             for view in views:
                 view.poll()
             width = min(console.width - 2, 100)  # the echo of Ctrl+C must not wrap, which would shift the view
-            live.update(Group(*(view.render(width) for view in views)), refresh=True)
+            whole = console.height >= _HEIGHT * len(views)
+            live.update(Group(*((view.render if whole else view.render_brief)(width) for view in views)), refresh=True)
             ended = all(link.state == "ended" for link in links)
             if asked or ended or os.getppid() != parent or time.monotonic() > end:
                 return

@@ -17,7 +17,6 @@ class Actions:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._notice, self._notice_until = ("", Level.UNKNOWN), -math.inf
-        self._confirm_until = -math.inf
         self._marks = 0
         self._last_drift: tuple[object, float, float] | None = None
 
@@ -31,15 +30,16 @@ class Actions:
         if level in (Level.GOOD, Level.BAD):
             self._link.session.write("done" if level == Level.GOOD else "failed", text)
 
+    def confirmed(self, question: str) -> bool:
+        """True if this is asked a second time while it is still shown. A recording cannot be made again."""
+        again = self.notice[0] == question
+        self.tell("" if again else question, Level.WARN)
+        return again
+
     def toggle_recording(self) -> None:
-        """Stopping takes a second press, since a recording cannot be made again."""
         if not is_recording(self._link):
             self._send("record.start", lambda reply: self.tell(f"Recording to {reply['file']}"))
-        elif time.monotonic() > self._confirm_until:
-            self.tell("Press again to stop the recording", Level.WARN)
-            self._confirm_until = self._notice_until
-        else:
-            self._confirm_until = -math.inf
+        elif self.confirmed("Press again to stop the recording"):
             self._send("record.stop", self._stopped)
 
     def mark(self, text: str) -> None:

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from streamgaze.monitor import marks, theme
 from streamgaze.monitor.layer import Canvas
-from streamgaze.monitor.readings import Level, Reading
+from streamgaze.monitor.readings import NOTHING, Level, Reading
 from streamgaze.monitor.session import Entry
 from streamgaze.monitor.summaries import Rows
-from streamgaze.monitor.theme import CENTRE, LEFT, MUTED, RIGHT, TEXT, level_mark, panel, write
+from streamgaze.monitor.theme import LEFT, MUTED, RIGHT, TEXT, level_mark, panel, write
 
 _Content = TypeVar("_Content")
 
@@ -44,11 +44,12 @@ class Card(QWidget, Generic[_Content]):
         raise NotImplementedError
 
 
-def _tinted(painter: QPainter, box: QRectF, level: Level) -> None:
-    """Only trouble has colour behind it, so that it is seen from across the room."""
+def _tinted(painter: QPainter, box: QRectF, level: Level) -> str:
+    """Only trouble has colour behind it, so that it is seen from across the room. Gives the ink for lesser words."""
     panel(painter, box)
     if level > Level.GOOD:
         panel(painter, box, theme.LEVELS[level], 70 if level == Level.BAD else 45)
+    return TEXT if level > Level.GOOD else MUTED
 
 
 class Banner(Card[tuple[Reading, str, bool]]):
@@ -56,45 +57,62 @@ class Banner(Card[tuple[Reading, str, bool]]):
 
     def draw(self, painter: QPainter, box: QRectF, content: tuple[Reading, str, bool]) -> None:
         verdict, station, chosen = content
-        _tinted(painter, box, verdict.level)
+        lesser = _tinted(painter, box, verdict.level)
         if chosen:
             painter.setPen(theme.pen(theme.ACCENT, 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 4, 4)
         if box.height() > 50:
-            write(painter, QRectF(12, 5, box.width() - 24, LINE_PX), station, MUTED)
-            words = QRectF(40, 23, box.width() - 50, box.height() - 25)
+            write(painter, QRectF(12, 3, box.width() - 24, LINE_PX), station, lesser)
+            words = QRectF(40, 20, box.width() - 50, box.height() - 22)
         else:
-            taken = write(painter, box.adjusted(0.6 * box.width(), 0, -12, 0), station, MUTED, 13, RIGHT)
+            taken = write(painter, box.adjusted(0.6 * box.width(), 0, -12, 0), station, lesser, 13, RIGHT)
             words = box.adjusted(40, 0, -taken - 30, 0)
         level_mark(painter, QPointF(22, words.center().y()), verdict.level, 10)
-        needed = theme.metrics(17, True).horizontalAdvance(verdict.value)
-        if needed + 12 + theme.metrics(13).horizontalAdvance(verdict.detail) <= words.width():
+        if theme.metrics(17, True).horizontalAdvance(verdict.value) <= words.width():
             taken = write(painter, words, verdict.value, TEXT, 17, bold=True)
-            write(painter, words.adjusted(taken + 12, 1, 0, 1), verdict.detail, MUTED, 13)
+            if (rest := words.adjusted(taken + 12, 0, 0, 0)).width() > 120:
+                self._two_lines(painter, rest, verdict.detail, lesser)
         else:
-            text = f"{verdict.value.rstrip('.')}. {verdict.detail}"
-            two_lines = theme.metrics(13).elidedText(text, Qt.TextElideMode.ElideRight, int(1.75 * words.width()))
-            theme.paragraph(painter, words, two_lines, TEXT, 13, LEFT)
+            self._two_lines(painter, words, f"{verdict.value.rstrip('.')}. {verdict.detail}", TEXT)
+
+    def _two_lines(self, painter: QPainter, box: QRectF, text: str, ink: str) -> None:
+        text = theme.metrics(13).elidedText(text, Qt.TextElideMode.ElideRight, int(2 * box.width() - 70))
+        theme.paragraph(painter, box, text, ink, 13, LEFT)
 
 
 class Tile(Card[Reading]):
+    """A low one is a single line, whose detail shows only for want of a value."""
+
     def draw(self, painter: QPainter, box: QRectF, content: Reading) -> None:
-        _tinted(painter, box, content.level)
+        lesser, ink = _tinted(painter, box, content.level), TEXT if content.level else MUTED
         width, roomy = box.width() - 18, box.height() > 60
-        name = write(painter, QRectF(10, 4, width, 16), content.name, MUTED, 11)
-        if content.name == "Recording" and content.level == Level.GOOD:
-            taken = write(painter, QRectF(10, 4, width, 16), "REC", TEXT, 11, RIGHT, True)
+        if box.height() < 55:
+            self._mark(painter, QPointF(14, box.center().y()), content)
+            write(painter, box.adjusted(26, 0, 0, 0), content.name, lesser, 11)
+            why = content.detail * (content.value == NOTHING)
+            write(painter, box.adjusted(86, 0, -8, 0), why or content.value, ink, 11 if why else 13, RIGHT, not why)
+            return
+        top = QRectF(10, 4, width, 16)
+        write(painter, top, content.name, lesser, 11)
+        if content.level:
+            word, tone = ("REC", TEXT) if self._records(content) else (content.level.word, theme.LEVELS[content.level])
+            taken = write(painter, top, word, tone, 11, RIGHT, True) if width > 105 else -5
+            self._mark(painter, QPointF(width - taken, 12.5), content)
+        value = QRectF(10, 20, width, 26 if roomy else 18)
+        write(painter, value, content.value, ink, 21 if roomy else 15, bold=True)
+        write(painter, QRectF(10, value.bottom(), width + 4, 15), content.detail, lesser, 11 if roomy else 10)
+
+    def _records(self, reading: Reading) -> bool:
+        return reading.name == "Recording" and reading.level == Level.GOOD
+
+    def _mark(self, painter: QPainter, at: QPointF, reading: Reading) -> None:
+        if self._records(reading):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.brush(theme.LEVELS[Level.BAD]))
-            painter.drawEllipse(QPointF(width - taken, 12.5), 5, 5)
-        elif content.level:
-            word = content.level.word if width - name > 52 else ""
-            taken = write(painter, QRectF(10, 4, width, 16), word, theme.LEVELS[content.level], 11, RIGHT, True)
-            level_mark(painter, QPointF(width - taken + (0 if word else 5), 12.5), content.level, 6)
-        value = QRectF(10, 20, width, 26 if roomy else 18)
-        write(painter, value, content.value, TEXT if content.level else MUTED, 21 if roomy else 15, bold=True)
-        write(painter, QRectF(10, value.bottom(), width, 15), content.detail, MUTED, 11 if roomy else 10)
+            painter.drawEllipse(at, 5, 5)
+        elif reading.level:
+            level_mark(painter, at, reading.level, 6)
 
 
 class Facts(Card[tuple[str, Rows]]):
@@ -176,11 +194,14 @@ class Notice(Card[tuple[str, Level]]):
 
     def place(self, text: str, level: Level, height_share: float) -> None:
         """No text hides it."""
-        self.present((text, level))
         self.setVisible(bool(text))
         if text and (over := self.parentWidget()):
-            flags = CENTRE | Qt.TextFlag.TextWordWrap
-            words = theme.metrics(14).boundingRect(0, 0, over.width() - 110, 0, flags, text)
+            flags = LEFT | Qt.TextFlag.TextWordWrap
+            # A file's name has nowhere to break.
+            shorten, room = theme.metrics(14).elidedText, over.width() - 66
+            text = " ".join(shorten(word, Qt.TextElideMode.ElideMiddle, room) for word in text.split(" "))
+            self.present((text, level))
+            words = theme.metrics(14).boundingRect(0, 0, over.width() - 64, 0, flags, text)
             self.resize(words.width() + 52, words.height() + 16)
             self.move((over.width() - self.width()) // 2, round(height_share * (over.height() - self.height())))
 

@@ -115,9 +115,9 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self.trail = np.insert(recent[X : Y + 1].T, np.flatnonzero(gaps) + 1, np.nan, 0)
         landing, start = session.landing, session.open.get("fixation")
         self.landing = (landing.x, landing.y) if landing and now - landing.t_decided < LANDING_S else None
-        self._fixating = (
-            (start.x, start.y, now - start.t) if start and start.x is not None and start.y is not None else None
-        )
+        self._fixating = None
+        if start and start.x is not None and start.y is not None and len(recent[T]):
+            self._fixating = start.x, start.y, history.newest_t - start.t
         self.target, self._inside = session.target, list(session.inside)
         self._live.update()
 
@@ -208,7 +208,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         if "scanpath" in self.layers:
             marks.scanpath(canvas, self.plane, self.path)
         if structure and not structure.mapped:
-            marks.region_tags(canvas, self.plane, structure, brief=canvas.box.width() < 500)
+            marks.region_tags(canvas, self.plane, structure, brief=marks.is_small(canvas))
         elif structure and structure.size_deg:
             self._draw_inset(canvas, structure, np.divide(structure.size_deg, 2))
 

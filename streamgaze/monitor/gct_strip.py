@@ -39,6 +39,8 @@ def strip_of(session: Session) -> Strip:
         return Strip("GCT stage is off", [], None, [])
     count = session.windows[-1].n_windows if session.windows else 0
     title = f"GCT, {count:,} window{'s' * (count != 1)} of {session.config.gct.window_s:g} s"
+    if any(window.partial for window in list(session.windows)[-10:]):
+        title += "; dim ones were cut short"
     sliding = Cell.of(session.sliding) if session.sliding else None
     return Strip(title, list(map(Cell.of, session.windows)), sliding, share_rows(session))
 
@@ -81,7 +83,7 @@ class GctStrip(Card[Strip]):
         width = line.width() / len(shares)
         for index, (name, share) in enumerate(shares):
             box = QRectF(line.left() + index * width, line.top(), width - 8, line.height())
-            taken = write(painter, box, share, TEXT, 12 if roomy else 11, bold=True)
+            taken = write(painter, box, share, TEXT, 12 if roomy else 11, bold=width > 90)
             short = name if width > 115 else name.removeprefix("target ")
             write(painter, box.adjusted(taken + 4, 0, 8, 0), short, MUTED, 11 if width > 90 else 10)
             bar = QRectF(box.left(), box.bottom() + 2, box.width(), 5 if roomy else 3)

@@ -75,10 +75,12 @@ class Link:
                 gaze.append(event)
                 continue
             if isinstance(event, Status) and (status := self.session.status) and status.run_id != event.run_id:
-                self.session, self._state_due, self.missed = Session(self.session.log), -math.inf, 0
+                self.session, self._state_due, self.missed = Session(self.session), -math.inf, 0
                 self.session.write("done", "The daemon has restarted.")
                 gaze.clear()
             self.session.take(event)
+        if self.newest:
+            self.session.glance(self.newest)
         now = time.monotonic()
         if connection and connection.missed != self._missed_before:
             self.missed += connection.missed - self._missed_before

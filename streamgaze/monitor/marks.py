@@ -1,10 +1,11 @@
 """How each thing in the gaze view is drawn. Positions are in degrees."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QPolygonF
 
 from streamgaze.compiled import Floats
 from streamgaze.events.structure import StructureEvent
@@ -14,14 +15,19 @@ from streamgaze.monitor.overlays import Plane
 from streamgaze.monitor.session import Stop
 from streamgaze.monitor.theme import CENTRE, brush, pen, write
 
-NUMBERED = 20  # the newest fixations; older ones fade
+NUMBERED = 20  # the newest fixations, or half as many in a small view; older ones fade
 _NO_BRUSH = Qt.BrushStyle.NoBrush
 _TRAIL_STEPS = 5
 
 
+def is_small(canvas: Canvas) -> bool:
+    return canvas.box.width() < 500 or canvas.box.height() < 280
+
+
 def fixation_radius(canvas: Canvas, duration_s: float) -> float:
     """The disc's area grows with the duration."""
-    return min(max(canvas.box.width() / 45, 11.0), 22.0) * min(max(math.sqrt(max(duration_s, 0.0)), 0.45), 1.8)
+    size = min(max(min(canvas.box.width() / 45, canvas.box.height() / 24), 14.0), 22.0)
+    return size * min(max(math.sqrt(max(duration_s, 0.0)), 0.45), 1.8)
 
 
 def tag_width(text: str) -> int:
@@ -36,19 +42,28 @@ def tag(canvas: Canvas, at: QPointF, text: str, ink: str) -> None:
 
 
 def shape(canvas: Canvas, plane: Plane, outline: Floats) -> None:
-    for points in plane.copies(outline):
-        canvas.painter.drawPolygon(canvas.polygon(points))
+    _on_the_map(canvas, plane, outline, canvas.painter.drawPolygon)
 
 
 def line(canvas: Canvas, plane: Plane, points: Floats) -> None:
-    for copy in plane.copies(points):
-        canvas.painter.drawPolyline(canvas.polygon(copy))
+    _on_the_map(canvas, plane, points, canvas.painter.drawPolyline)
+
+
+def _on_the_map(canvas: Canvas, plane: Plane, points: Floats, draw: Callable[[QPolygonF], None]) -> None:
+    """What crosses a headset's seam ends at one edge and goes on from the other."""
+    copies = plane.copies(points)
+    canvas.painter.save()
+    if len(copies) > 1:
+        canvas.painter.setClipRect(canvas.rectangle(plane.half), Qt.ClipOperation.IntersectClip)
+    for copy in copies:
+        draw(canvas.polygon(copy))
+    canvas.painter.restore()
 
 
 def scanpath(canvas: Canvas, plane: Plane, path: Sequence[Stop]) -> None:
     painter, ink = canvas.painter, theme.CLASSES["fixation"]
     points = np.array([(stop.x, stop.y) for stop in path]).reshape(-1, 2)
-    old = max(len(path) - NUMBERED, 0)
+    old = max(len(path) - NUMBERED // (1 + is_small(canvas)), 0)
     for alpha, part in ((60, points[: old + 1]), (170, points[old:])):
         painter.setPen(pen(ink, 1, alpha))
         line(canvas, plane, part)
@@ -82,10 +97,15 @@ def structure(canvas: Canvas, plane: Plane, event: StructureEvent) -> None:
 
 
 def region_tags(canvas: Canvas, plane: Plane, event: StructureEvent, brief: bool = False) -> None:
+    """Each goes to the first corner of its centroid where it is whole and covers no other."""
+    taken: list[QRectF] = []
     for region in event.regions:
         at = canvas.point(plane.place((region.x, region.y)))
-        facts = "" if brief else f" {region.share:.0%}" + " hub" * (region.id == event.hub)
-        tag(canvas, at + QPointF(9, 9), f"R{region.id}{facts}", theme.STRUCTURE)
+        text = f"R{region.id}" + ("" if brief else f" {region.share:.0%}" + " hub" * (region.id == event.hub))
+        width = tag_width(text)
+        corners = [QRectF(at.x() + dx, at.y() + dy, width, 16) for dx in (9, -9 - width) for dy in (9, -25)]
+        taken.append(min(corners, key=lambda box: (not canvas.box.contains(box), any(map(box.intersects, taken)))))
+        tag(canvas, taken[-1].topLeft(), text, theme.STRUCTURE)
 
 
 def cross(canvas: Canvas, at: QPointF, size: float, turned: bool = False) -> None:

@@ -1,13 +1,14 @@
 """The figures of a session, each judged good, warn or bad, and the one verdict that they add up to."""
 
+import math
 import re
 import time
 from enum import IntEnum
 from statistics import fmean, median
 from typing import TYPE_CHECKING, NamedTuple
 
-from streamgaze.monitor.session import Session, plain
-from streamgaze.transport.address import endpoints
+from streamgaze.monitor.session import QUALITY_SPANS, Session, plain
+from streamgaze.transport.address import DEFAULT_ADDRESS, endpoints
 
 if TYPE_CHECKING:
     from streamgaze.monitor.link import Link
@@ -19,6 +20,18 @@ LOSS = (0.05, 0.2)
 ACCURACY, PRECISION = (1.0, 2.0), (0.15, 0.5)  # times quality.max_error_deg
 RATE_SHORTFALL = (0.1, 0.3)
 LATENCY_MS = (20.0, 100.0)  # at the 99th percentile, on top of two sample periods
+AWAY_S = 2.0
+
+# For a figure that is not good. An alert brings its own.
+_ADVICE = {
+    "Tracking": "Check the participant's eyes and position.",
+    "Accuracy": "Correct the drift, or calibrate again.",
+    "Precision": "Check lids, glasses, light and head position.",
+    "Rate": "Check the tracker and its link.",
+    "Latency": "Close other programs, and check the link.",
+    "Drops": "Close other programs, and check the disk.",
+    "Recording": "The daemon has restarted, and is not recording.",
+}
 
 
 class Level(IntEnum):
@@ -59,6 +72,8 @@ def duration(seconds: float) -> str:
 def _tracking(session: Session) -> Reading:
     if "loss" in session.open or "stalled" in session.alerts:
         return Reading("Tracking", "Lost", "no gaze", Level.BAD)
+    if session.away_s > AWAY_S:
+        return Reading("Tracking", "Off screen", f"for {duration(session.away_s)}", Level.WARN)
     losses = [quality.data_loss for quality in session.qualities if quality.data_loss is not None]
     if not losses:
         return _unmeasured("Tracking", session, "measuring")
@@ -72,18 +87,28 @@ def _tracking(session: Session) -> Reading:
 def _accuracy(session: Session) -> Reading:
     last = session.qualities[-1] if session.qualities else None
     if last is None or last.accuracy is None:
-        return _unmeasured("Accuracy", session, "measuring" if session.target else "needs a target")
+        waited = len(session.qualities) == QUALITY_SPANS
+        why = "needs a target" if not session.target else "no steady look" if waited else "measuring"
+        return _unmeasured("Accuracy", session, why)
     level = _judge(last.accuracy / session.config.quality.max_error_deg, ACCURACY)
     return Reading("Accuracy", f"{last.accuracy:.2f}°", "" if last.drift is None else f"drift {last.drift:.2f}°", level)
 
 
 def _precision(session: Session) -> Reading:
-    values = [quality.rms_s2s for quality in session.qualities if quality.rms_s2s is not None]
+    qualities = session.qualities
+    values = [quality.rms_s2s for quality in qualities if quality.rms_s2s is not None]
+    since = qualities[0].t_start if qualities else math.inf
+    pursuing = "pursuit" in session.open or any(span.kind == "pursuit" and span.t_end > since for span in session.spans)
+    # Brief fixations amid pursuit are mostly pursuit, whose speed would pass for noise.
+    if pursuing and sum(quality.fixation_s for quality in qualities) < 1:
+        return Reading("Precision", NOTHING, "in pursuit")
     if not values:
-        return _unmeasured("Precision", session, "needs a fixation")
+        if len(qualities) == QUALITY_SPANS and all(quality.valid_rate_hz for quality in qualities):
+            return Reading("Precision", "Unsteady", "no fixation", Level.WARN)  # too noisy for the detector
+        return _unmeasured("Precision", session, "no fixation")
     rms = median(values)
     level = _judge(rms / session.config.quality.max_error_deg, PRECISION)
-    return Reading("Precision", f"{rms:.3f}°" if rms < 0.1 else f"{rms:.2f}°", "RMS in fixations", level)
+    return Reading("Precision", f"{rms:.3f}°" if rms < 0.1 else f"{rms:.2f}°", "RMS step", level)
 
 
 def _rate(session: Session) -> Reading:
@@ -141,13 +166,16 @@ def recording(link: "Link") -> Reading:
     status = link.session.status
     if link.state != "connected" or not status:
         return Reading("Recording", NOTHING)
+    if not status.recording and link.session.recording_cut:
+        return Reading("Recording", "Stopped", "by the restart", Level.WARN)
     if not status.recording:
-        return Reading("Recording", "Off", "nothing is being saved")
+        return Reading("Recording", "Off", "nothing is saved")
     # The daemon's system may write its paths with either slash.
     name = plain(re.split(r"[/\\]", status.recording["file"])[-1])
     troubles = [alert for key, alert in link.session.alerts.items() if key.startswith(("disk", "recorder"))]
     level = max([Level.GOOD, *(Level[alert.level.upper()] for alert in troubles)])
-    value = f"{duration(status.recording['seconds'])}  {status.recording['bytes'] / 1e6:.1f} MB"
+    megabytes = status.recording["bytes"] / 1e6
+    value = f"{duration(status.recording['seconds'])}  {megabytes:.{int(megabytes < 10)}f} MB"
     return Reading("Recording", value, name, Level.BAD if status.recording["dropped"] else level)
 
 
@@ -157,7 +185,9 @@ def verdict(link: "Link") -> Reading:
     if link.state == "waiting":
         if link.source:
             return Reading(name, f"Starting {plain(link.source)}", "The first start compiles, which takes a while.")
-        hint = "Try: streamgaze run sim" if endpoints(link.address).local else "Check its address, and --keys."
+        where = endpoints(link.address)
+        publish = f" --publish {where.port or link.address}" * (link.address != DEFAULT_ADDRESS)
+        hint = f"Try: streamgaze run sim{publish}" if where.local else "Check its address, and --keys."
         return Reading(name, "Waiting for a daemon", hint)
     if link.state == "lost":
         silent = duration(time.monotonic() - link.heard)
@@ -168,15 +198,18 @@ def verdict(link: "Link") -> Reading:
         return Reading(name, "The source has ended")
     figures = readings(link)
     # An alert comes before a figure that is as bad, since it says what to do.
-    problems = [(Level[alert.level.upper()], plain(alert.message)) for alert in reversed(link.session.alerts.values())]
-    problems += [(each.level, f"{each.name}: {each.value}") for each in figures if each.level > Level.GOOD]
+    alerts = reversed(link.session.alerts.values())
+    problems = [Reading(name, plain(alert.message), level=Level[alert.level.upper()]) for alert in alerts]
+    for each in figures + [recording(link)] * link.session.recording_cut:
+        if each.level > Level.GOOD:
+            problems.append(Reading(name, f"{each.name}: {each.value}", _ADVICE[each.name], each.level))
     if not problems:
         measured = any(each.level for each in figures[:-1])
         return Reading(name, "All good", level=Level.GOOD) if measured else Reading(name, "Measuring")
-    problems.sort(key=lambda problem: -problem[0])
-    worst, *others = (text[:1].upper() + text[1:] for _, text in problems)
+    problems.sort(key=lambda problem: -problem.level)
+    worst, *others = (problem.value[:1].upper() + problem.value[1:] for problem in problems)
     more = f" (and {len(others) - 1} more)" if len(others) > 1 else ""
-    return Reading(name, worst, "".join(others[:1]) + more, problems[0][0])
+    return Reading(name, worst, others[0] + more if others else problems[0].detail, problems[0].level)
 
 
 def identity(link: "Link") -> str:

@@ -1,5 +1,6 @@
 """What a daemon's events add up to. Every collection here is bounded."""
 
+import math
 import time
 from collections import Counter, deque
 from typing import Any, NamedTuple
@@ -12,18 +13,20 @@ from streamgaze.config.structure import named
 from streamgaze.events import Event, event_types
 from streamgaze.events.areas import AreaEnter, AreaExit
 from streamgaze.events.gct import GctUpdate, GctWindow
-from streamgaze.events.movements import Cancel, End, FixationEnd, SaccadeLanding, Start
+from streamgaze.events.movements import Cancel, End, FixationEnd, Gaze, SaccadeLanding, Start
 from streamgaze.events.quality import Quality
 from streamgaze.events.scanpath import ScanpathEvent
 from streamgaze.events.search import SearchEvent
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
 from streamgaze.events.status import Status
-from streamgaze.events.structure import StructureEvent
+from streamgaze.events.structure import LockedEvent, StructureEvent
 from streamgaze.events.triggers import TriggerVerdict
+from streamgaze.geometry import half_tangents
 
 MAX_TEXT = 300
 PATH_FIXATIONS = 60
 QUALITY_SPANS = 5  # of a second each
+_EDGE_DEG = 2.0  # trackers are least accurate at the screen's edge
 
 
 def plain(text: str) -> str:
@@ -58,7 +61,8 @@ class Entry(NamedTuple):
 class Session:
     """One run of one daemon."""
 
-    def __init__(self, log: deque[Entry] | None = None) -> None:
+    def __init__(self, before: "Session | None" = None) -> None:
+        """`before` is the run that a restart has ended."""
         self.config = Config()
         self.synced = False  # the daemon's settings have come
         self.statuses: deque[Status] = deque(maxlen=10)
@@ -68,7 +72,13 @@ class Session:
         self.spans: deque[Span] = deque(maxlen=1000)
         self.counts: Counter[str] = Counter()
         self.markers: deque[tuple[float, str]] = deque(maxlen=100)
-        self.log: deque[Entry] = deque(maxlen=50) if log is None else log
+        self.log: deque[Entry] = before.log if before else deque(maxlen=50)
+        # Until this run records too.
+        self.recording_cut: bool = bool(
+            before and (before.recording_cut or (before.status and before.status.recording))
+        )
+        self.away_s = 0.0  # how long gaze has been off the screen
+        self._away_since = math.inf
         self.target: tuple[float, float] | None = None
         self.landing: SaccadeLanding | None = None
         self.trial: str | None = None
@@ -79,6 +89,7 @@ class Session:
         self.path: deque[Stop] = deque(maxlen=PATH_FIXATIONS)
         self.scanpath: ScanpathEvent | None = None
         self.structure: StructureEvent | None = None
+        self.locked: LockedEvent | None = None
         self.search: SearchEvent | None = None
         self.sliding: GctUpdate | None = None
         self.windows: deque[GctWindow] = deque(maxlen=200)
@@ -117,6 +128,7 @@ class Session:
                 self.qualities.append(event)
             case Status():
                 self.statuses.append(event)
+                self.recording_cut &= not event.recording
                 self.alerts = {name: alert for name, alert in self.alerts.items() if name in event.alerts}
             case Alert():
                 self.alerts.pop(event.name, None)
@@ -135,6 +147,8 @@ class Session:
                 self._take_scanpath(event)
             case StructureEvent():
                 self.structure = event
+            case LockedEvent():
+                self.locked = event
             case SearchEvent():
                 self.search = event
             case TriggerVerdict() if event.verdict != "in_time":
@@ -143,6 +157,17 @@ class Session:
                 self.inside.add(event.name)
             case AreaExit():
                 self.inside.discard(event.name)
+
+    def glance(self, gaze: Gaze) -> None:
+        """Take the newest gaze, a few times a second. A scene camera or a headset has no screen to look away from."""
+        geometry = self.config.geometry
+        half = None if geometry.headset or geometry.fov_deg else half_tangents(geometry)
+        if half and gaze.x is not None and gaze.y is not None:
+            beyond = max(
+                abs(at) - math.degrees(math.atan(edge)) for at, edge in zip((gaze.x, gaze.y), half, strict=True)
+            )
+            self._away_since = min(self._away_since, gaze.t) if beyond > _EDGE_DEG else math.inf
+            self.away_s = max(gaze.t - self._away_since, 0.0)
 
     def take_state(self, state: dict[str, Any]) -> None:
         """The reply to `state`. It fills in what no event has said."""

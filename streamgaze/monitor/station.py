@@ -12,14 +12,14 @@ from streamgaze.monitor.cards import Banner, Facts, Legend, Log, Notice, Tile
 from streamgaze.monitor.gaze_view import GazeView
 from streamgaze.monitor.gct_strip import GctStrip, strip_of
 from streamgaze.monitor.history import History
+from streamgaze.monitor.layout import TILES, part_places
 from streamgaze.monitor.link import Link
+from streamgaze.monitor.locked_curves import LockedCurves
 from streamgaze.monitor.pictures import Pictures
 from streamgaze.monitor.readings import Level, identity, readings, recording, verdict
 from streamgaze.monitor.summaries import scanpath_rows, structure_rows
 from streamgaze.monitor.traces import Traces
 
-WIDE_PX = 1050  # a narrower station stacks its parts
-_GAP, _LEGEND_PX, _CARDS_PX = 6, 22, 126
 _CARDS_EVERY_S = 0.1
 _STILL = {
     "waiting": ("Waiting for data", Level.UNKNOWN),
@@ -35,17 +35,26 @@ class Station(QWidget):
         self.link, self.commands, self.history = link, Actions(link), History()
         self.paused = self.chosen = False
         self._prefix = f"[{number}]  " if number else ""
-        self.banner, self.tiles = Banner(), [Tile() for _ in range(7)]
+        self.banner, self.tiles = Banner(), [Tile() for _ in TILES]
         self.gaze_view, self.traces, self.gct = GazeView(pictures), Traces(), GctStrip()
-        self.facts, self.log = Facts(), Log()
+        self.facts, self.log, self.locked = Facts(), Log(), LockedCurves()
         self._gaze_legend, self._trace_legend = Legend(), Legend()
         self._trace_legend.present([*theme.CLASSES, "marker"])
-        plots: list[QWidget] = [self.gaze_view, self._gaze_legend, self.traces, self._trace_legend]
-        parts: list[QWidget] = [self.banner, *self.tiles, *plots, self.gct, self.facts, self.log]
-        for part in parts:
+        self._parts: dict[str, QWidget] = {
+            "banner": self.banner,
+            **dict(zip(TILES, self.tiles, strict=True)),
+            "gaze": self.gaze_view,
+            "gaze legend": self._gaze_legend,
+            "traces": self.traces,
+            "traces legend": self._trace_legend,
+            "locked": self.locked,
+            "gct": self.gct,
+            "facts": self.facts,
+            "log": self.log,
+        }
+        for part in self._parts.values():
             part.setParent(self)
         self.notice, self.standstill = Notice(self.gaze_view), Notice(self.gaze_view)
-        self.setMinimumSize(400, 640)
         self._session, self._configured = link.session, False
         self._cards_due = -math.inf
 
@@ -55,12 +64,16 @@ class Station(QWidget):
         if session is not self._session:
             self._session, self._configured, self.history = session, False, History()
         self.history.rate_hz = session.status.latched_rate_hz if session.status else None
-        new = self.history.add(gaze, session.config) if gaze else None
         if session.synced and not self._configured:
             self._configured = True
+            if session.config.cleanup.stale_repeats:  # which were taken for samples until now
+                self.history = History()
             self.gaze_view.configure(session.config)
-        if self._configured and new is not None:
-            self.gaze_view.take(session, new)
+            self._arrange()
+        if gaze:
+            new = self.history.add(gaze, session.config)
+            if self._configured:
+                self.gaze_view.take(session, new)
         if self._configured and self.link.state == "connected" and not self.paused:
             self.gaze_view.refresh(session, self.history)
             self.traces.refresh(session, self.history)
@@ -79,6 +92,7 @@ class Station(QWidget):
         self.log.present(list(session.log))
         if not self.paused:
             self.gct.present(strip_of(session))
+            self.locked.present((session.locked,))
             trial = session.scanpath and session.scanpath.trial
             self.facts.present(
                 (f"Scanpath of the {'trial' if trial else 'run'}", scanpath_rows(session) + structure_rows(session))
@@ -92,46 +106,12 @@ class Station(QWidget):
             self.standstill.place("Plots paused; data and recording go on" * self.paused, Level.WARN, 0.04)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        (self._arrange_wide if self.width() >= WIDE_PX else self._arrange_stacked)(self.width(), self.height())
+        self._arrange()
+
+    def _arrange(self) -> None:
+        places = part_places(self.width(), self.height(), "structure" in self.link.session.config.stages)
+        for name, part in self._parts.items():
+            part.setVisible(name in places)
+            if name in places:
+                part.setGeometry(places[name])
         self._cards_due = -math.inf
-
-    def _row(self, parts: list[tuple[QWidget, float]], top: int, height: int, width: int) -> int:
-        """Parts side by side, as wide as their weights. Gives the top of the next row."""
-        unit, left = (width + _GAP) / sum(weight for _, weight in parts), 0.0
-        for part, weight in parts:
-            part.setGeometry(round(left), top, round(left + weight * unit) - round(left) - _GAP, height)
-            left += weight * unit
-        return top + height + _GAP
-
-    def _plot(self, plot: QWidget, legend: QWidget, left: int, top: int, width: int, height: int) -> int:
-        """A small gaze view needs the room more than its legend does."""
-        strip = 0 if plot is self.gaze_view and height < 260 else _LEGEND_PX
-        plot.setGeometry(left, top, width, height - strip)
-        legend.setGeometry(left, top + height - strip, width, strip)
-        return top + height + _GAP
-
-    def _arrange_wide(self, width: int, height: int) -> None:
-        top = self._row([(self.banner, 1)], 0, 40, width)
-        top = self._row([*((tile, 1) for tile in self.tiles[:-1]), (self.tiles[-1], 1.7)], top, 66, width)
-        plots = height - top - _GAP - _CARDS_PX
-        # The gaze view gets the width that fills its height with a 16:9 screen, within reason.
-        split = round(min(max((plots - 50) * 16 / 9 + 40, 0.5 * width), 0.62 * width))
-        self._plot(self.gaze_view, self._gaze_legend, 0, top, split, plots)
-        top = self._plot(self.traces, self._trace_legend, split + _GAP, top, width - split - _GAP, plots)
-        self._row([(self.facts, 1), (self.log, 1.35)], top, _CARDS_PX, split)
-        self.gct.setGeometry(split + _GAP, top, width - split - _GAP, _CARDS_PX)
-        self.facts.show()
-
-    def _arrange_stacked(self, width: int, height: int) -> None:
-        top = self._row([(self.banner, 1)], 0, 58, width)
-        top = self._row([(tile, 1) for tile in self.tiles[:4]], top, 55, width)
-        top = self._row([*((tile, 1) for tile in self.tiles[4:6]), (self.tiles[6], 2)], top, 55, width)
-        tall = height > 900
-        bottom = height - (_CARDS_PX - 12 if tall else 27)
-        plots = bottom - top - 98 - 3 * _GAP
-        top = self._plot(self.gaze_view, self._gaze_legend, 0, top, width, round(0.52 * plots))
-        top = self._plot(self.traces, self._trace_legend, 0, top, width, plots - round(0.52 * plots))
-        self._row([(self.gct, 1)], top, 98, width)
-        self.facts.setVisible(tall and width > 700)
-        cards: list[tuple[QWidget, float]] = [(self.facts, 1)] * (not self.facts.isHidden())
-        self._row([*cards, (self.log, 1.2)], bottom, height - bottom, width)

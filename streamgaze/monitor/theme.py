@@ -30,18 +30,17 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 
 STYLE = f"""
 QWidget {{ color: {TEXT}; font-size: 12px; }}
-QMainWindow, QScrollArea, #stations, QMessageBox {{ background: {WINDOW}; border: none; }}
+QMainWindow {{ background: {WINDOW}; border: none; }}
 QToolBar {{ background: {PANEL}; border: none; border-bottom: 1px solid {RULE}; padding: 5px 6px; spacing: 5px; }}
 QToolBar::separator {{ background: {RULE}; width: 1px; margin: 3px 4px; }}
-QToolButton, QPushButton {{ background: #242b35; border: 1px solid #353f4c; border-radius: 4px; padding: 4px 6px; }}
-QToolButton:hover, QPushButton:hover {{ background: #2f3845; }}
+QToolButton {{ background: #242b35; border: 1px solid #353f4c; border-radius: 4px; padding: 4px 6px; }}
+QToolButton:hover {{ background: #2f3845; }}
 QToolButton:checked {{ background: #1d4560; border-color: {ACCENT}; }}
 QToolButton:disabled, QLineEdit:disabled {{ color: {FAINT}; background: {PANEL}; }}
 QLineEdit {{ background: {PLOT}; border: 1px solid #353f4c; border-radius: 4px; padding: 4px 6px; }}
-QLineEdit:focus, QPushButton:focus {{ border-color: {ACCENT}; }}
+QLineEdit:focus {{ border-color: {ACCENT}; }}
 QMenu, QToolTip {{ background: {PANEL}; color: {TEXT}; border: 1px solid {RULE}; }}
 QMenu::item:selected {{ background: #1d4560; }}
-QScrollBar {{ background: {PANEL}; }}
 """
 
 

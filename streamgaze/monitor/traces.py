@@ -91,10 +91,15 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
                 low, high = self._ranges[row]
             # Far outside the plot, a line only takes time to clip.
             values = values.clip(2 * low - high, 2 * high - low)
-            curve.setData(t[known], values, connect=(joined & np.roll(known, -1))[known], skipFiniteCheck=True)
+            connect = (joined & np.roll(known, -1))[known]
+            if row == X and session.config.geometry.headset:
+                connect[:-1] &= np.abs(np.diff(values)) < 180  # the seam is no saccade
+            curve.setData(t[known], values, connect=connect, skipFiniteCheck=True)
         self.spans = {}
         for kind, start in session.open.items():
-            self.spans.setdefault(kind, []).append((start.t - now, 0.0))
+            # While the source is silent, nobody knows what the eye does.
+            end = now if kind in ("blink", "loss") else history.newest_t + history.gap_s
+            self.spans.setdefault(kind, []).append((start.t - now, min(end - now, 0.0)))
         for span in reversed(session.spans):
             if not span.t_end > now - SPAN_S:
                 break
@@ -128,7 +133,7 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         painter.fillRect(box, theme.brush(theme.PLOT))
         for kind, spans in self.spans.items():
             fill = theme.blend(theme.CLASSES[kind], theme.PLOT, theme.SHADES[kind])
-            for start, end in spans:
+            for start, end in (span for span in spans if span[1] > -SPAN_S):
                 left = origin + scale * max(start, -SPAN_S)
                 painter.fillRect(QRectF(left, top, max(origin + scale * end - left, 1.0), height), fill)
         painter.setPen(theme.pen(theme.TARGET, dashed=True))

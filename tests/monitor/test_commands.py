@@ -52,6 +52,12 @@ def test_a_source_is_started_recorded_photographed_and_stopped(tmp_path):
     assert b"sample_count" in recording.read_bytes()
 
 
+def test_nine_stations_fit_a_small_terminal():
+    ports = [free_address().rpartition(":")[2] for _ in range(9)]
+    done = cli("monitor", "--terminal", *ports, "--duration", 0.1, env=os.environ | {"COLUMNS": "80", "LINES": "24"})
+    assert len(done.stdout.splitlines()) <= 24 and all(f"--publish {port}" in done.stdout for port in ports)
+
+
 def test_on_a_terminal_run_shows_the_essentials_and_restores_it():
     pty = pytest.importorskip("pty")
     (ours, theirs), address, shown = pty.openpty(), free_address(), bytearray()

@@ -6,7 +6,15 @@ import msgspec
 import pytest
 
 from streamgaze.config import make_config
-from streamgaze.events.movements import FixationEnd, FixationStart, LossStart, SaccadeCancel, SaccadeStart
+from streamgaze.events.movements import (
+    FixationEnd,
+    FixationStart,
+    Gaze,
+    LossStart,
+    PursuitStart,
+    SaccadeCancel,
+    SaccadeStart,
+)
 from streamgaze.events.quality import Quality
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
 from streamgaze.events.status import Status
@@ -50,6 +58,7 @@ def link(*events, settings=None):
         ([STATUS, QUALITY, LossStart(5, 5, 1, None, None)], "Tracking", "Lost", BAD),
         ([STATUS, quality(accuracy=1.5)], "Accuracy", "1.50°", WARN),
         ([STATUS, quality(rms_s2s=0.8)], "Precision", "0.80°", BAD),
+        ([STATUS, *[quality(rms_s2s=None, fixation_s=0.0)] * 5], "Precision", "Unsteady", WARN),
         ([status(rate_hz=800.0)], "Rate", "800 Hz", WARN),
         ([status(rate_hz=0.0)], "Rate", "0 Hz", BAD),
         ([status(latency_ms={"p50": 150.0, "p99": 300.0})], "Latency", "150 ms", BAD),
@@ -67,6 +76,31 @@ def test_each_figure_is_judged_and_the_worst_is_the_verdict(events, name, value,
 def test_the_limits_follow_the_sources_own():
     station = link(STATUS, quality(accuracy=2.5, rms_s2s=0.5), settings={"quality": {"max_error_deg": 4}})
     assert verdict(station).level == GOOD
+
+
+def test_pursuit_is_not_taken_for_noise():
+    assert verdict(link(STATUS, quality(rms_s2s=2.0, fixation_s=0.1), PursuitStart(5, 5, 1, 0.0, 0.0))).level == GOOD
+
+
+@pytest.mark.parametrize(("geometry", "level"), [({}, WARN), ({"headset": True}, GOOD), ({"fov_deg": (40, 30)}, GOOD)])
+def test_a_long_look_away_from_a_screen_is_a_warning(geometry, level):
+    station = link(STATUS, QUALITY, settings={"geometry": {"screen_mm": (530, 300), "distance_mm": 600} | geometry})
+    levels = []
+    for t, y in ((0, -20.0), (1, -20.0), (2, None), (3, -20.0), (4, -14.5)):
+        station.session.glance(Gaze(t, t, y and 0.0, y, None))
+        levels.append(verdict(station).level)
+    assert levels == [GOOD, GOOD, GOOD, level, GOOD]
+
+
+def test_a_recording_that_a_restart_ended_is_a_warning_until_there_is_another():
+    on = status(recording={"file": "p01.xdf", "seconds": 5.0, "bytes": 1e6, "dropped": 0})
+    station = link(on)
+    station.session = Session(station.session)
+    station.session.take(STATUS)
+    assert verdict(station).value == "Recording: Stopped"
+    for event in (on, STATUS):
+        station.session.take(event)
+        assert verdict(station).level == GOOD
 
 
 def test_stale_repeats_do_not_count_towards_the_rate():

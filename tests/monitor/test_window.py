@@ -2,20 +2,23 @@
 
 import subprocess
 from contextlib import ExitStack, closing, contextmanager
+from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QImage
 
 from streamgaze.errors import StreamgazeError
 from streamgaze.monitor import link as links
 from streamgaze.monitor import overlays
 from streamgaze.monitor.history import X
+from streamgaze.monitor.layout import TILES, part_places, station_places
 from streamgaze.monitor.pictures import Pictures
 from streamgaze.monitor.readings import Level
 from streamgaze.monitor.window import MonitorWindow
@@ -54,7 +57,7 @@ def watching(qtbot, addresses, stimulus=None):
             [stack.enter_context(closing(links.Link(each))) for each in addresses], Pictures(stimulus)
         )
         qtbot.addWidget(window)
-        stack.callback(window.close)
+        stack.callback(window.finish)
         window.timer.setInterval(200)  # to spare the machine
         window.resize(1366, 768)
         with qtbot.waitActive(window, timeout=1000 * PATIENCE_S):
@@ -110,6 +113,8 @@ def test_typed_markers_stay_text_and_trigger_no_keys(qtbot, until, window):
     until(lambda: "mark 1" in logged(window.station, "marker"))
     assert "<b>rsd</b> &amp; h" in logged(window.station, "marker")
     until(lambda: "<b>rsd</b> &amp; h" in [text for _, text in window.station.traces.markers])
+    until(lambda: window.station.locked.content[0])
+    assert window.station.locked.isVisible() and not window.station.locked.grab().isNull()
     assert not logged(window.station, "done") and not window.buttons["heat"].isChecked()
 
 
@@ -119,6 +124,8 @@ def test_recording_starts_at_once_and_stops_on_a_second_press(qtbot, until, wind
     until(lambda: tile.content.level == Level.GOOD)
     (file,) = folder.glob("recordings/*.xdf")
     assert tile.content.detail == file.name
+    window.station.link.daemon = SimpleNamespace(poll=lambda: None)  # as if the window had started it
+    assert not window.close() and "Close again" in window.station.commands.notice[0] and window.timer.isActive()
     qtbot.keyClick(window, Qt.Key.Key_R)
     assert window.station.commands.notice == ("Press again to stop the recording", Level.WARN)
     qtbot.keyClick(window, Qt.Key.Key_R)
@@ -178,6 +185,8 @@ def test_stations_wait_connect_lose_and_reconnect_each_by_itself(qtbot, until, a
         qtbot.keyClick(window, Qt.Key.Key_2)
         assert second.banner.content[0].value == "Waiting for a daemon" and not window.buttons["mark"].isEnabled()
         assert first.geometry().right() < second.geometry().left() < second.geometry().right() < 1366
+        qtbot.keyClick(window, Qt.Key.Key_Z)
+        assert second.width() > 1300 and first.banner.isVisible() and not first.gaze_view.isVisible()
         with daemon(later, tmp_path):
             until(lambda: len(second.history) and window.buttons["mark"].isEnabled())
         until(lambda: second.banner.content[0].value == "Connection lost")
@@ -190,6 +199,22 @@ def test_stations_wait_connect_lose_and_reconnect_each_by_itself(qtbot, until, a
             until(lambda: "mark 1" in logged(second, "marker"))
         assert "The daemon has restarted." in logged(second, "done") and "too late" not in logged(second, "marker")
         assert "mark 1" not in logged(first, "marker") and not first.gaze_view.plane.headset
+
+
+@pytest.mark.parametrize("size", [(1280, 600), (1366, 660), (1366, 728), (1920, 1020), (1080, 1860)])
+@pytest.mark.parametrize("enlarged", [None, 0])
+def test_every_station_is_in_sight_and_nothing_overlaps(size, enlarged):
+    def tidy(places, width, height):
+        inside = all(QRect(0, 0, width, height).contains(place) and place.height() >= 16 for place in places)
+        return inside and not any(a.intersects(b) for a, b in combinations(places, 2))
+
+    for count in range(1, 10):
+        stations = station_places(*size, count, enlarged)
+        assert len(stations) == count and tidy(stations, *size)
+        for index, station in enumerate(stations):
+            parts = part_places(station.width(), station.height(), True)
+            assert tidy(parts.values(), station.width(), station.height())
+            assert parts.keys() >= ({"banner", "gaze", *TILES} if enlarged in (None, index) else {"banner"})
 
 
 def test_a_marker_can_only_choose_among_the_folders_pictures(qapp, tmp_path):

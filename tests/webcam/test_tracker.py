@@ -4,8 +4,7 @@ import pytest
 
 from benchmarks.webcam_accuracy import as_array, slopes, worse_eye_errors
 from benchmarks.webcam_scene import PEOPLE, Head, draw, moving_head
-from streamgaze.drivers.webcam import locate_irises
-from streamgaze.drivers.webcam.faces import Cascade
+from streamgaze.drivers.webcam import faces, locate_irises
 from streamgaze.drivers.webcam.hough import HoughTracker, best_pair
 from streamgaze.drivers.webcam.measure import CONFIDENCE, IRISES, NOSE, make_meter
 from streamgaze.drivers.webcam.preview import IRIS_COLOUR, READY, advice, draw_preview
@@ -19,8 +18,8 @@ ROOM = cv2.resize(np.random.default_rng(0).integers(0, 255, (30, 40, 3), np.uint
 
 @pytest.fixture
 def searches(monkeypatch):
-    calls, boxes = [], Cascade.boxes
-    monkeypatch.setattr(Cascade, "boxes", lambda *args, **options: calls.append(1) or boxes(*args, **options))
+    calls, pyramid = [], faces.Pyramid
+    monkeypatch.setattr(faces, "Pyramid", lambda image: calls.append(1) or pyramid(image))
     return calls
 
 
@@ -34,8 +33,11 @@ def searches(monkeypatch):
         lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2BGRA),
         lambda image: image / 255,
         lambda image: image.astype(np.uint16) * 16,
+        lambda image: image / 127.5 - 1,
+        lambda image: image // 16,
+        lambda image: np.where(np.arange(image.size).reshape(image.shape) < 3, np.uint16(65535), image),
     ],
-    ids=["bgr", "grey", "one channel", "rgb", "bgra", "float", "12 bits"],
+    ids=["bgr", "grey", "one channel", "rgb", "bgra", "float", "12 bits", "signed", "dark", "hot pixel"],
 )
 def test_stills_of_any_type_give_the_left_iris_first(convert):
     assert np.array(locate_irises(convert(FACE))) == pytest.approx(IRIS_CENTRES, abs=0.7)
@@ -47,8 +49,19 @@ def test_small_and_large_stills(scale):
     assert (np.array(locate_irises(image)) + 0.5) / scale - 0.5 == pytest.approx(IRIS_CENTRES, abs=1)
 
 
-def test_a_tilted_face_is_found():
-    image, irises = draw(head=Head(angles_deg=(0, 0, 30)))
+@pytest.mark.parametrize("roll_deg", [30, -42])
+def test_a_tilted_face_is_found(roll_deg):
+    image, irises = draw(head=Head(angles_deg=(0, 0, roll_deg)))
+    assert np.array(locate_irises(image)) == pytest.approx(irises, abs=1)
+
+
+def test_a_small_face_in_a_large_picture_is_found():
+    image = np.pad(FACE[..., 1], [(1500, 0), (2400, 400)], "edge")
+    assert np.array(locate_irises(image)) - (2400, 1500) == pytest.approx(IRIS_CENTRES, abs=0.7)
+
+
+def test_the_larger_of_two_faces_is_taken_from_a_still():
+    image, irises = draw(head=Head((110, 40, 560)), person=PEOPLE[1], background=draw(head=Head((-170, 40, 800)))[0])
     assert np.array(locate_irises(image)) == pytest.approx(irises, abs=1)
 
 
@@ -177,9 +190,9 @@ def test_the_preview_marks_the_irises_as_in_a_mirror():
 
 
 def test_people_who_were_left_out_of_training(shared):
-    faces = [face for face in read_faces(shared / "data/faces/bioid") if face.subject in HELD_OUT][::3]
-    found = as_array(locate_irises(face.image()) for face in faces)
-    errors = worse_eye_errors(found, np.array([face.irises for face in faces]))
+    unseen = [face for face in read_faces(shared / "data/faces/bioid") if face.subject in HELD_OUT][::3]
+    found = as_array(locate_irises(face.image()) for face in unseen)
+    errors = worse_eye_errors(found, np.array([face.irises for face in unseen]))
     assert np.mean(errors <= 0.025) > 0.69 and np.mean(errors <= 0.05) > 0.94
 
 

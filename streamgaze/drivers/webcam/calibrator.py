@@ -12,8 +12,8 @@ from streamgaze.config import Config
 from streamgaze.config.core import Geometry
 from streamgaze.drivers.webcam.calibration import Calibration, default_path, find_calibration, write_calibration
 from streamgaze.drivers.webcam.capture import Camera, Frame, open_frames, parse_device
-from streamgaze.drivers.webcam.faces import Image
 from streamgaze.drivers.webcam.grid import CALIBRATED_CELLS, GridMap, cell_centres, fit_grid_map
+from streamgaze.drivers.webcam.images import Image
 from streamgaze.drivers.webcam.mapping import Points, ScreenMap, fit_screen_map
 from streamgaze.drivers.webcam.measure import CHANNELS, NetworkMeter, make_meter
 from streamgaze.drivers.webcam.preview import draw_preview

@@ -12,7 +12,7 @@ import numpy as np
 
 from streamgaze.clock import now
 from streamgaze.config import Config
-from streamgaze.drivers.webcam.faces import Image
+from streamgaze.drivers.webcam.images import Image
 from streamgaze.errors import StreamgazeError
 
 RETRY_S = 1.0

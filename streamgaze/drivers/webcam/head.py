@@ -8,9 +8,7 @@ import cv2
 import numpy as np
 
 from streamgaze.compiled import Floats
-from streamgaze.drivers.webcam.faces import Image
-from streamgaze.drivers.webcam.network import Patches
-from streamgaze.drivers.webcam.tracker import cut_patch
+from streamgaze.drivers.webcam.images import Image, Patches, cut_patch
 
 PIXELS_PER_EYE_DISTANCE = 36
 NOSE_SHAPE = 14, 20  # rows, columns

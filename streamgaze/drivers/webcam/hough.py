@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from streamgaze.compiled import Floats
-from streamgaze.drivers.webcam.faces import FaceFinder, Image
-from streamgaze.drivers.webcam.network import Patches
-from streamgaze.drivers.webcam.tracker import cut_patch, eye_distance
+from streamgaze.drivers.webcam.faces import FaceFinder
+from streamgaze.drivers.webcam.images import Image, Patches, cut_patch
+from streamgaze.drivers.webcam.tracker import eye_distance
 
 # The region is scaled so that the eyes are this far apart; the constraints can then be the same for every camera.
 EYE_DISTANCE = 120
@@ -30,7 +30,7 @@ class HoughTracker:
         """The two iris centres in pixels, the image's left one first, or None."""
         irises = self._irises(image)
         if irises is None:
-            self.region = next((found[0] for search in self._finder.searches[:2] if (found := search(image))), None)
+            self.region = self._finder.surest_face(image)
             self._as_found = None
             irises = self._irises(image)
         return irises

@@ -4,10 +4,9 @@ import cv2
 import numpy as np
 
 from streamgaze.compiled import Floats
-from streamgaze.drivers.webcam.faces import Image
 from streamgaze.drivers.webcam.head import nose_picture, nose_shift
 from streamgaze.drivers.webcam.hough import HoughTracker
-from streamgaze.drivers.webcam.network import Patches
+from streamgaze.drivers.webcam.images import Image, Patches
 from streamgaze.drivers.webcam.tracker import Eyes, EyeTracker
 
 # Columns, the image's left eye first. NaN is unknown; a closed or doubtful eye has no iris.

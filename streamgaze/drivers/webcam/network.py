@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from streamgaze.compiled import Floats
-
-Patches = NDArray[np.float32]
+from streamgaze.drivers.webcam.images import Patches
 
 WEIGHTS = Path(__file__).with_name("eyes.onnx")
 PATCH_WIDTH, PATCH_HEIGHT = 48, 32

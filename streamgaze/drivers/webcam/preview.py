@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from streamgaze.compiled import Floats
-from streamgaze.drivers.webcam.faces import Image
+from streamgaze.drivers.webcam.images import Image
 from streamgaze.drivers.webcam.measure import IRISES
 from streamgaze.drivers.webcam.network import INNER, LOWER, OUTER, UPPER
 from streamgaze.drivers.webcam.tracker import Eyes, eye_distance

@@ -1,16 +1,23 @@
 """Finds a face once, then follows its eyes from frame to frame with the eye network."""
 
 import math
-import threading
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain
 
-import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from streamgaze.compiled import Floats
-from streamgaze.drivers.webcam.faces import FaceFinder, Image, to_grey
+from streamgaze.drivers.webcam.faces import (
+    DEEP_PIXELS,
+    EVEN_LIGHT,
+    QUICK_PIXELS,
+    ROLLED,
+    STILL_PIXELS,
+    VIEWS,
+    FaceFinder,
+)
+from streamgaze.drivers.webcam.images import Image, cut_patch
 from streamgaze.drivers.webcam.network import (
     EYE_DISTANCE,
     INNER,
@@ -21,11 +28,9 @@ from streamgaze.drivers.webcam.network import (
     PATCH_WIDTH,
     UPPER,
     EyeNetwork,
-    Patches,
 )
-from streamgaze.errors import StreamgazeError
 
-MIN_EYE_DISTANCE_PX = 14.0
+MIN_EYE_DISTANCE_PX = 10.0
 # A patch that lay further than this from its eye, as a fraction of the eye distance, is cut and read again.
 SETTLED = 0.04
 # How long the place of a lost face is kept for it. After that the largest face in view is taken.
@@ -62,24 +67,6 @@ class Eyes:
         return self.presence / (1 + (self.error / 0.03) ** 2)
 
 
-def cut_patch(image: Image, x: float, y: float, axes: Floats, width: int, height: int, finest: int = 3) -> Patches:
-    """A grey patch around (x, y). The columns of `axes` are the image steps for one patch pixel right and down."""
-    (a, b), (c, d) = axes.tolist()
-    # A large face is sampled finely and then averaged down, which lowers noise where skipping pixels would alias.
-    fine = min(max(1, round(math.hypot(a, c) + 0.2)), finest)
-    a, b, c, d = a / fine, b / fine, c / fine, d / fine
-    across, down = (width * fine - 1) / 2, (height * fine - 1) / 2
-    patch = cv2.warpAffine(
-        image,
-        np.array([[a, b, x - a * across - b * down], [c, d, y - c * across - d * down]]),
-        (width * fine, height * fine),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    grey = to_grey(np.asarray(patch, np.uint8)).astype(np.float32)
-    return np.asarray(cv2.resize(grey, (width, height), interpolation=cv2.INTER_AREA), np.float32) if fine > 1 else grey
-
-
 def eye_distance(centres: Floats) -> float:
     return math.dist(*centres.tolist())
 
@@ -89,6 +76,12 @@ class EyeTracker:
 
     def __init__(self) -> None:
         self._network, self._finder = EyeNetwork(), FaceFinder()
+        self._usual = partial(self._finder.faces, pixels=QUICK_PIXELS)
+        self._rarer = [
+            *(partial(self._usual, views=[view._replace(lag=0)]) for view in (EVEN_LIGHT, *ROLLED)),
+            partial(self._finder.eye_pairs, pixels=DEEP_PIXELS),
+            partial(self._finder.faces, pixels=DEEP_PIXELS),
+        ]
         self._last: Eyes | None = None
         self._t_seen = self._t_searched = -math.inf
         self._searches = 0
@@ -114,16 +107,24 @@ class EyeTracker:
 
     def locate(self, image: Image) -> Eyes | None:
         """The eyes in a still picture. With no next frame to wait for, it tries every search and reads with care."""
-        doubtful = []
-        for search in self._finder.large_faces, *self._finder.searches:
-            for guess in search(image):
-                eyes = self._settle(image, guess, passes=4)
-                if eyes is not None and _is_face(eyes, both=True):
-                    return self._average(image, eyes.centres)
-                if eyes is not None and _is_face(eyes, both=False):
-                    doubtful.append(eyes)
-        best = max(doubtful, key=lambda eyes: float(eyes.presence.sum()), default=None)
-        return None if best is None or best.presence.min() < 0.1 else self._average(image, best.centres)
+        finder, best = self._finder, None
+        for guess in chain(finder.faces(image, STILL_PIXELS, VIEWS), finder.eye_pairs(image, DEEP_PIXELS)):
+            if best is not None and eye_distance(guess) < 0.6 * eye_distance(best.centres):
+                break
+            eyes = self._settle(image, guess, passes=4)
+            if eyes is None or (best is not None and eyes.presence.sum() <= best.presence.sum()):
+                continue
+            if self._is_new_face(image, eyes, both=False):
+                best = eyes
+                if _is_face(eyes, both=True):  # a doubtful reading may still be bettered from another guess
+                    break
+        return None if best is None else self._average(image, best)
+
+    def _is_new_face(self, image: Image, eyes: Eyes, both: bool) -> bool:
+        """Among hundreds of guesses some texture passes for eyes, so the cascade is asked about all but sure ones."""
+        least = eyes.presence.min()
+        sure = least > 0.99 and eyes.error.max() < 0.017
+        return _is_face(eyes, both) and least > 0.1 and (sure or self._finder.confirms(image, eyes.centres))
 
     def _continues(self, eyes: Eyes) -> bool:
         """One eye keeps a track, as when a hand covers the other, if it is where it was a frame ago."""
@@ -133,17 +134,15 @@ class EyeTracker:
 
     def _search(self, image: Image, t: float) -> Eyes | None:
         """One search a call, so that an empty room costs little: the usual one and, by turns, each of the others."""
-        usual, *others = self._finder.searches
-        search = others[self._searches // 2 % len(others)] if self._searches % 2 else usual
+        search = self._rarer[self._searches // 2 % len(self._rarer)] if self._searches % 2 else self._usual
         self._searches += 1
         self._t_searched = t
-        guesses = search(image)
-        if self._last is not None and t - self._t_seen < RESERVED_S:
-            guesses = [guess for guess in guesses if _could_be(guess, self._last.centres)]
-        for guess in guesses:
-            eyes = self._settle(image, guess, passes=4)
-            if eyes is not None and _is_face(eyes, both=True):
-                return eyes
+        reserved = self._last if t - self._t_seen < RESERVED_S else None
+        for guess in search(image):
+            if reserved is None or _could_be(guess, reserved.centres):
+                eyes = self._settle(image, guess, passes=4)
+                if eyes is not None and self._is_new_face(image, eyes, both=True):
+                    return eyes
         return None
 
     def _settle(self, image: Image, centres: Floats, passes: int) -> Eyes | None:
@@ -176,10 +175,10 @@ class EyeTracker:
         points, presence, error = self._network.read(patches)
         return Eyes(points @ axes.mT + centres[:, None], presence, error / EYE_DISTANCE)
 
-    def _average(self, image: Image, centres: Floats) -> Eyes:
-        shifts = 0.02 * eye_distance(centres) * np.array([[0, 1], [1, -0.5], [-1, -0.5]])
-        readings = [self._read(image, centres + shift) for shift in shifts]
-        return Eyes(np.mean([eyes.points for eyes in readings], 0), readings[0].presence, readings[0].error)
+    def _average(self, image: Image, eyes: Eyes) -> Eyes:
+        shift = 0.02 * eye_distance(eyes.centres)
+        readings = eyes, self._read(image, eyes.centres + shift), self._read(image, eyes.centres - shift)
+        return replace(eyes, points=np.mean([reading.points for reading in readings], 0))
 
 
 def _is_face(eyes: Eyes, both: bool) -> bool:
@@ -196,29 +195,3 @@ def _could_be(guess: Floats, last: Floats) -> bool:
     """Two heads cannot be closer than about two eye distances, unless one is behind the other and so smaller."""
     distance = eye_distance(last)
     return math.dist(guess.mean(0), last.mean(0)) < 1.8 * distance and 0.72 < eye_distance(guess) / distance < 1.4
-
-
-_stills = threading.local()
-
-
-def locate_irises(image: ArrayLike) -> tuple[tuple[float, float], tuple[float, float]] | None:
-    """The iris centres of the largest face as (x, y) pixels, the image's left one first, or None if there is no face.
-
-    The image is grey, BGR or BGRA, as OpenCV reads it. (0, 0) is the centre of the first pixel.
-    """
-    pixels = np.asarray(image)
-    shaped = pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4))
-    if not shaped or pixels.size == 0 or pixels.dtype.kind not in "uif" or not np.isfinite(pixels).all():
-        found = "None (did cv2.imread find the file?)" if image is None else f"shape {pixels.shape}, {pixels.dtype}"
-        raise StreamgazeError(f"locate_irises needs a grey, BGR or BGRA image as an array of numbers, not {found}")
-    if pixels.dtype != np.uint8:
-        pixels = (np.maximum(pixels, 0) * (255 / (float(pixels.max()) or 1))).round().astype(np.uint8)
-    if pixels.ndim == 3 and pixels.shape[2] == 1:
-        pixels = pixels[..., 0]
-    if not hasattr(_stills, "tracker"):
-        _stills.tracker = EyeTracker()
-    eyes = _stills.tracker.locate(to_grey(np.ascontiguousarray(pixels)))
-    if eyes is None:
-        return None
-    (x0, y0), (x1, y1) = eyes.irises.tolist()
-    return (x0, y0), (x1, y1)

@@ -80,9 +80,9 @@ def pixel_projection(geometry: Geometry, origin: str, what: str) -> Projection:
         raise StreamgazeError(f"{what}: {error}") from error
 
 
-def check_degrees(x: float, y: float, what: str) -> None:
+def check_degrees(x: float, y: float, geometry: Geometry, what: str) -> None:
     """Pixels that are taken for degrees would never be looked at, and nothing would say so."""
-    if abs(x) > 360.0 or abs(y) > 90.0:
+    if abs(x) > (360.0 if geometry.headset else 90.0) or abs(y) > 90.0:
         raise StreamgazeError(
             f'{what} is at ({x:g}, {y:g}) degrees, where no gaze can be; for pixels give units = "px"'
         )
@@ -110,7 +110,11 @@ def _row(area: Area, geometry: Geometry, corners: list[tuple[float, float]]) -> 
     span = [len(corners), len(corners) + len(outline)]
     corners += outline
     if screen is None:
-        check_degrees(x, y, f"the area {area.name!r}")
+        check_degrees(x, y, geometry, f"the area {area.name!r}")
+        if radius >= 90.0 and not geometry.headset:
+            raise StreamgazeError(
+                f'the area {area.name!r} has a radius of {radius:g} degrees; for pixels give units = "px"'
+            )
         return [x, y, reach, radius, *span, 0, 0, 0, 0]
     x, y, scale_x, scale_y = x - screen.centre_x, y - screen.centre_y, screen.scale_x, screen.scale_y
     # A pixel is at its largest, in degrees, in the middle of the screen.

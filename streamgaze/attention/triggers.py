@@ -146,7 +146,8 @@ class Crossing(_InFlight):
             self._sign = -1.0 if item.on == "enter" else 1.0
         else:
             self._offset, self._trust = _offset_from(item, config), CLEAR if item.y is None else SINKING
-            self._sign = 0.0 if item.direction is None else 1.0 if item.direction in ("right", "up") else -1.0
+            self._sign = 1.0 if item.direction in ("right", "up") else -1.0
+        self._either = isinstance(item, ArmBoundary) and item.direction is None
         self._near = self._covered = False
 
     def step(self, sample: Sample) -> int:
@@ -154,7 +155,8 @@ class Crossing(_InFlight):
             self._covered = self._covered or sample[TRUST] == COVERED
             return WAIT
         offset = self._offset(sample[X], sample[Y])
-        self._sign = self._sign or (1.0 if offset < 0 else -1.0 if offset > 0 else 0.0)
+        if self._either and not self._near:  # gaze that starts on the line has no side yet
+            self._sign = 1.0 if offset < 0 else -1.0
         depth = offset * self._sign
         # While the eye rests by the line, noise alone must not carry it across.
         margin = 3.0 * sample[NOISE] if sample[STILL_S] >= _RESTING_S else 0.0
@@ -174,7 +176,7 @@ def _offset_from(item: ArmBoundary, config: Config) -> Callable[[float, float], 
     if item.units == "px":
         screen = pixel_projection(config.geometry, item.origin, "the boundary")
         at_x, at_y = map(float, screen.to_degrees(at_x, at_y))
-    check_degrees(at_x, at_y, "the boundary")
+    check_degrees(at_x, at_y, config.geometry, "the boundary")
     if item.y is not None:
         return lambda x, y: y - at_y
     if not config.geometry.headset:

@@ -27,7 +27,8 @@ COVERED = 3.0  # a blink or loss, until the lid has opened again
 _SPOT_DEG, _SPOT_NOISES = 0.25, 4.0
 _RESTING_S = 0.008  # a spot that lasts this long is where the next movement starts
 _IMPOSSIBLE_DEG_S = 1000.0
-_STEEP, _SLANT = 1.5, 0.3  # downward over sideways
+_STEEP, _SLANT = 2.0, 0.3  # downward over sideways
+_VEER = math.radians(35)
 _LID_DEG = 1.5  # sinking this far is doubted until gaze is still again
 # Shares of the recent pupil size.
 _STEADY, _SHRUNK, _HIDDEN = 0.97, 0.88, 0.7
@@ -58,9 +59,13 @@ def _follow_spot(s: Record, t: float, x: float, y: float, radius: float) -> None
         s.spot_samples += 1
         s.spot_x, s.spot_y = from_plane(s.spot_x, s.spot_y, dx / s.spot_samples, dy / s.spot_samples, s.headset)
         if t - s.spot_t >= _RESTING_S - TIME_SLACK:
-            s.rest_x, s.rest_y, s.slanting = s.spot_x, s.spot_y, 0
+            s.rest_x, s.rest_y, s.slanting, s.veering = s.spot_x, s.spot_y, 0, 0
     else:
         s.slanting = -dy > _SLANT * abs(dx)
+        # A saccade is nearly straight, but a lid that takes over bends the path downward.
+        way_x, way_y = to_plane(s.rest_x, s.rest_y, s.spot_x, s.spot_y, s.headset)
+        turn = math.atan2(way_y, abs(way_x)) - math.atan2(dy, dx if way_x > 0 else -dx)
+        s.veering = -dy > abs(dx) and turn > _VEER and math.hypot(way_x, way_y) > 2.0 * radius
         s.spot_x, s.spot_y, s.spot_t, s.spot_samples = x, y, t, 1
 
 
@@ -86,6 +91,8 @@ def _judge_seen(s: Record, row: Floats) -> float:
         _note_noise(s, step, pupil, row[PERIOD])
     radius = _SPOT_DEG + _SPOT_NOISES * s.noise
     spike = step > _IMPOSSIBLE_DEG_S * max(t - s.last_t, row[PERIOD]) + radius
+    wild = s.spiked and step > radius  # after a true jump, as of a mouse, gaze is still
+    s.spiked = spike
     s.last_t, s.last_x, s.last_y, s.last_pupil, s.lost_from = t, x, y, pupil, math.inf
     _follow_spot(s, t, x, y, radius)
 
@@ -95,14 +102,15 @@ def _judge_seen(s: Record, row: Floats) -> float:
     # Two weak signs together: the latest step slants downward, and the pupil has begun to shrink.
     closing = (s.slanting or sinking) and pupil / s.pupil < min(_STEADY, 1.0 - 2.0 * s.pupil_noise)
     jump = s.jump_blinks and step > _JUMP_DEG + radius
+    lid = share < _SHRUNK or closing or wild or jump or (s.veering and not share > 0.0)
     trust = CLEAR
     if share < _HIDDEN:
         trust = COVERED
-    elif share < _SHRUNK or closing or jump or (sinking and not share > 0.0):
+    elif lid or (sinking and not share > 0.0):
         trust = DOUBT
     elif sinking:
         trust = SINKING
-    if trust > s.held and (share < _SHRUNK or closing or jump or -dy > _LID_DEG + radius):
+    if trust > s.held and (lid or -dy > _LID_DEG + radius):
         s.held, s.held_t = trust, t
     if s.held:
         needed = _AFTER_BLINK_S if s.held == COVERED else _AFTER_JUMP_S if s.jump_blinks else _AFTER_DOUBT_S
@@ -139,7 +147,7 @@ class Guard:
         unknown = "last_x last_y last_pupil pupil spot_x spot_y rest_x rest_y"
         self._state = record(
             f"{unknown} max_dropout_s last_t lost_from spot_t held held_t noise pupil_noise",
-            "headset jump_blinks steps spot_samples slanting",
+            "headset jump_blinks steps spot_samples slanting veering spiked",
         )
         s = self._state[0]
         for name in unknown.split():

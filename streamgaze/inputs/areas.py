@@ -32,6 +32,10 @@ class ArmFixation(Arm, kw_only=True, tag="trigger.fixation"):
     area: Area
     hold_s: NonNegative = 0.3
 
+    def __post_init__(self) -> None:
+        if self.timeout_s is not None and self.timeout_s < self.hold_s:
+            raise ValueError(f"it would time out before gaze has stayed {self.hold_s:g} s; give a longer timeout_s")
+
 
 class ArmBoundary(Arm, kw_only=True, tag="trigger.boundary"):
     """Fires when gaze crosses the line at `x`, or at `y`. With no direction, either way counts."""

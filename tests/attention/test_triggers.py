@@ -62,6 +62,12 @@ def test_a_boundary_waits_for_a_crossing_in_its_direction(fields, second):
     assert 0 < outcome(run(samples, ArmBoundary(0.2, id="a", **fields), geometry=SCREEN)).t - second < 0.02
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_gaze_that_starts_on_the_line_may_cross_either_way(side):
+    samples = eye(look(0, 0, 0.5), look(5 * side, 0, 1), look(-5 * side, 0, 1.5), drift_deg_s=0)
+    assert 1 < outcome(run(samples, ArmBoundary(0.2, id="a", x=0.0))).t < 1.03
+
+
 def test_an_areas_edge_is_a_boundary():
     samples = eye(look(6, 0, 1), look(0, 0, 2), look(0, 6, 3))
     assert 1 < outcome(run(samples, ArmArea(0.2, id="a", area=CENTRE))).t < 1.025
@@ -96,10 +102,22 @@ def test_noise_does_not_carry_a_resting_eye_across():
 @pytest.mark.parametrize("signs", ["pupil", "direction", "both"])
 def test_a_lid_that_drags_gaze_across_does_not_fire(signs):
     t, x, y, pupil = eye(look(0, 0, 1.5, blink=(0.5, 0.62)), look(6, 0, 2))
-    x = x - 0.5 * y
+    x = x - 0.4 * y
     assert np.nanmax(x[t < 1]) > 2
     samples = {"pupil": (t, x, 0 * y, pupil), "direction": (t, x, y), "both": (t, x, y, pupil)}[signs]
     assert 1.5 < outcome(run(samples, RIGHTWARD)).t < 1.515
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        [(0.3, 0), (0.7, 0), (1.1, 0), (1.5, 0), (1.8, -0.5), (2.1, -1.0), (2.4, -1.5)],  # it veers downward
+        [(3, 2), (3.6, 2.5), (4.2, 2.1), (3.5, 2.7)],  # it leaps, and goes on moving
+    ],
+)
+def test_a_lids_path_does_not_fire_even_with_no_pupil(path):
+    x, y = np.r_[np.zeros((500, 2)), path, np.full((100, 2), np.nan), np.zeros((300, 2))].T
+    assert outcome(run((np.arange(len(x)) / 1000, x, y), RIGHTWARD)).reason == "ended"
 
 
 @pytest.mark.parametrize("item", [ArmBoundary(0.2, id="a", y=-2.0), ArmSaccade(0.2, id="a", direction="down")])
@@ -232,7 +250,7 @@ def test_chunking_changes_nothing():
 def test_real_blinks_seldom_fire_a_boundary_and_are_never_in_time(shared):
     from benchmarks.triggers import around_blinks, load
 
-    cases = [case for data in load(shared / "data/gaze/lund2013") for case in around_blinks(data)]
+    cases = [case for data in load(shared.glob("data/gaze/lund2013/*.gz")) for case in around_blinks(data)]
     assert sum(case.plain_t is not None for case in cases) > 0.5 * len(cases) > 40
     assert sum(case.fired_t is not None for case in cases) <= 0.1 * len(cases)
     assert {case.verdict for case in cases if case.fired_t} == {"false"}

@@ -30,12 +30,23 @@ if TYPE_CHECKING:
 
 AreaLike = Area | Mapping[str, Any]
 
+_MAX_TIMEOUT_S = 86_400.0
+
+
+def _event_types(names: str | Iterable[str] | None, gaze: bool) -> set[str]:
+    """With `restart`, which comes from the client and not from a daemon."""
+    if names is None:
+        return wanted_types(None, gaze)
+    given = {names} if isinstance(names, str) else set(names)
+    return wanted_types(given - {"restart"}, gaze) | (given & {"restart"})
+
 
 class Client:
     """Gaze, events and commands, from a daemon at `address` or from a `source` that is opened in this process.
 
     `events` are the types or families that `poll` gives; the default is all but `gaze`. Positions are degrees, and
-    times are on the daemon's clock, which `now` reads. A client belongs to one thread.
+    times are on the daemon's clock, which `now` reads. Commands may come from any thread, but gaze,
+    events and triggers belong to one at a time.
     """
 
     def __init__(
@@ -46,11 +57,13 @@ class Client:
         gaze: bool = False,
         keys: Path | str | None = None,
         timeout_s: float = 5.0,
-        source: "str | Source | None" = None,
+        source: "str | Path | Source | None" = None,
         settings: Settings | None = None,
         record: Path | str | None = None,
     ) -> None:
-        wanted = wanted_types(events, gaze)
+        if not (isinstance(timeout_s, int | float) and 0 < timeout_s <= _MAX_TIMEOUT_S):
+            raise StreamgazeError(f"timeout_s is {timeout_s}; give the seconds to wait for a reply, up to a day")
+        wanted = _event_types(events, gaze) - {"restart"}
         link: Connection | LocalConnection
         if source is None:
             if settings or record:
@@ -61,9 +74,9 @@ class Client:
         else:
             from streamgaze.daemon import local
 
+            source = str(source) if isinstance(source, Path) else source
             link = local.LocalConnection(source, settings, [*wanted, *OWN_EVENTS], record=record)
         self._session = Session(link, wanted | {"restart"})
-        self._newest = link.newest_gaze
         self._smoother = OneEuro()
         self._screen: Screen | None = None
         try:
@@ -73,9 +86,7 @@ class Client:
             raise
 
     def close(self) -> None:
-        if not self._session.closed:
-            self._session.closed, self._newest = True, self._session.check_open
-            self._session.link.close()
+        self._session.close()
 
     def __enter__(self) -> Self:
         return self
@@ -87,7 +98,8 @@ class Client:
 
     def latest_gaze(self, max_age_s: float | None = None) -> GazePoint | None:
         """The newest sample, without waiting. None before any data, in a blink or loss, and when it is stale."""
-        gaze, session = self._newest(), self._session
+        session = self._session
+        gaze = session.newest_gaze()
         if gaze is None or gaze.x is None or gaze.y is None or gaze.blink:
             return None
         age_s = now() + session.offset_s - (gaze.t_sent or gaze.t)
@@ -128,7 +140,7 @@ class Client:
 
     def wait(self, events: str | Iterable[str], timeout_s: float | None = None) -> Event | None:
         """The next event of these types or families to arrive, or None if the time is up. `poll` still gets it."""
-        session, kinds = self._session, wanted_types(events, False)
+        session, kinds = self._session, _event_types(events, False)
         if missing := kinds - session.wanted:
             raise StreamgazeError(f"this client does not take {min(missing)!r}; add it to the client's `events`")
         arrivals = session.arrivals(timeout_s)
@@ -217,10 +229,19 @@ class Client:
         session = self._session
         session.align()  # which also clears the backlog, so that the trigger's event is not behind it
         trigger = Trigger(session, uuid.uuid4().hex[:12], name, timeout_s)
+        session.triggers[trigger.id] = trigger
         self.request(f"trigger.{kind}", id=trigger.id, name=name, timeout_s=timeout_s, **fields)
         trigger.armed_at = now()
-        session.triggers[trigger.id] = trigger
         return trigger
+
+    def _area(self, area: AreaLike | str) -> AreaLike:
+        """A name stands for one of the daemon's areas, as it is now."""
+        if not isinstance(area, str):
+            return area
+        named = {known.name: known for known in self.state().areas}
+        if area not in named:
+            raise StreamgazeError(f"there is no area {area!r}; set it with set_areas(), or give its shape here")
+        return named[area]
 
     def arm_fixation(
         self,
@@ -229,12 +250,12 @@ class Client:
         radius_deg: float = 1.5,
         hold_s: float = 0.3,
         *,
-        area: AreaLike | None = None,
+        area: AreaLike | str | None = None,
         timeout_s: float | None = None,
         name: str | None = None,
     ) -> Trigger:
         """Fires once gaze has stayed near the point, or in `area`, for `hold_s`."""
-        area = area or Circle(name="fixation", x=x, y=y, radius=radius_deg)
+        area = Circle(name="fixation", x=x, y=y, radius=radius_deg) if area is None else self._area(area)
         return self._arm("fixation", name, timeout_s, area=area, hold_s=hold_s)
 
     def arm_boundary(
@@ -253,14 +274,14 @@ class Client:
 
     def arm_area(
         self,
-        area: AreaLike,
+        area: AreaLike | str,
         on: Literal["enter", "exit"] = "enter",
         *,
         timeout_s: float | None = None,
         name: str | None = None,
     ) -> Trigger:
         """Fires when gaze crosses the area's edge."""
-        return self._arm("area", name, timeout_s, area=area, on=on)
+        return self._arm("area", name, timeout_s, area=self._area(area), on=on)
 
     def arm_saccade(
         self,

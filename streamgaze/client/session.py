@@ -1,6 +1,7 @@
 """Keeping in step with a daemon, without a thread: its events, its clock, and its restarts."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from streamgaze.client.trigger import Trigger
 from streamgaze.clock import now
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
+from streamgaze.events.movements import Gaze
 from streamgaze.events.status import Status
 from streamgaze.events.triggers import TriggerEvent
 from streamgaze.transport.connection import Connection, NoReply
@@ -32,6 +34,14 @@ _REALIGN_S = 5.0  # two computers' clocks part by up to 0.1 ms a second
 _JOIN_S = 0.25  # for each question to a daemon that has just been heard
 _SILENT_S = 5.0  # heartbeats come once a second
 _LONGEST_LAG_S = 0.25
+_IN_USE = "another thread is taking this client's gaze or events; open a client for each thread"
+
+
+def _plain(value: Any) -> Any:
+    """numpy's numbers and arrays, without importing it."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"it holds a {type(value).__name__}")
+    return value.tolist()
 
 
 class Session:
@@ -45,14 +55,21 @@ class Session:
         self.max_age_s = FRESH_S
         self.closed = False
         self._runs: set[str] = set()
+        # Two threads on one socket would get each other's messages. Commands take turns; a read must never wait.
+        self._asking, self._reading = threading.RLock(), threading.RLock()
         self._heard = self._aligned = now()
 
     def now(self) -> float:
         return now() + self.offset_s
 
     def request(self, type: str, **fields: Any) -> dict[str, Any]:
-        self.check_open()
-        reply = self.link.request(type, **fields)
+        try:  # as on the wire, so that a source in this process takes just what a daemon does
+            fields = msgspec.msgpack.decode(msgspec.msgpack.encode(fields, enc_hook=_plain))
+        except (TypeError, ValueError, OverflowError) as error:
+            raise StreamgazeError(f"bad `{type}` command: {error}; give numbers, text, lists and maps") from error
+        with self._asking:
+            self.check_open()
+            reply = self.link.request(type, **fields)
         self._heard = now()
         return reply
 
@@ -63,9 +80,32 @@ class Session:
     def ask_state(self) -> State:
         return msgspec.convert(self.request("state"), State)
 
+    def close(self) -> None:
+        if not self.closed:
+            self.closed = True  # first, so that another thread's wait ends
+            with self._reading, self._asking:
+                self.link.close()
+
+    def newest_gaze(self) -> Gaze | None:
+        if not self._reading.acquire(False):
+            raise StreamgazeError(_IN_USE)
+        try:
+            self.check_open()
+            return self.link.newest_gaze()
+        finally:
+            self._reading.release()
+
     def pump(self, timeout_s: float = 0.0) -> list[Event]:
         """Move what has arrived to the inbox, and return it."""
-        self.check_open()
+        if not self._reading.acquire(False):
+            raise StreamgazeError(_IN_USE)
+        try:
+            self.check_open()
+            return self._pump(timeout_s)
+        finally:
+            self._reading.release()
+
+    def _pump(self, timeout_s: float) -> list[Event]:
         events = self.link.poll(timeout_s)
         if not events:
             if self.triggers and self._gone():
@@ -78,7 +118,7 @@ class Session:
             self._note_status(status)
             if "stalled" in status.alerts:
                 events += self._deliver(event for held in self.triggers.values() for event in held.expire(status.t))
-        elif status:
+        elif status or self.state is None:  # the next heartbeat may be a second away
             events += self._deliver(self.try_joining())
         return events
 

@@ -9,6 +9,8 @@ from streamgaze.events.triggers import TriggerEvent, TriggerFailed, TriggerFired
 if TYPE_CHECKING:
     from streamgaze.client.session import Session
 
+_SLACK_S = 1.0  # more than any display's lag; a time that is further out is in ms, or on another clock
+
 
 class Trigger:
     """Its events also come from `Client.poll`; looking at them here takes nothing away from that."""
@@ -51,8 +53,10 @@ class Trigger:
         self._session.align()
         t_now = self._session.now()
         ago_s = now() - flipped_at if t is None else t_now - t
-        if not abs(ago_s) < 3600:
-            raise StreamgazeError(f"the flip at {t} is far from now, {t_now:.3f}; take its time from client.now()")
+        if not -_SLACK_S < ago_s < now() - self.armed_at + _SLACK_S:
+            raise StreamgazeError(
+                f"the flip at {t} is not between arming and now, {t_now:.3f}; give seconds on the clock of client.now()"
+            )
         self._flipped, self._verdict = True, None
         self._session.request("trigger.flip", t=t_now, id=self.id, ago_s=ago_s)
 

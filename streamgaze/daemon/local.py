@@ -1,12 +1,11 @@
 """The daemon's loop on a thread of the user's own process, behind the methods of a Connection."""
 
+import atexit
 import threading
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
-
-import msgspec
 
 from streamgaze.config import Settings
 from streamgaze.daemon.commands import Commands
@@ -50,6 +49,7 @@ class LocalConnection:
         self._commands = Commands(self._loop, self._recordings)
         self._thread = threading.Thread(target=self._run, name="streamgaze", daemon=True)
         self._thread.start()
+        atexit.register(self.close)  # a script that just ends, as with PsychoPy's core.quit(), keeps its recording
 
     def _run(self) -> None:
         try:
@@ -92,9 +92,10 @@ class LocalConnection:
     def request(self, type: str, **fields: Any) -> dict[str, Any]:
         if self.ended:
             raise self._failure or StreamgazeError("the source has ended; open it again to send commands")
-        return self._commands.handle(msgspec.to_builtins({"type": type, **fields}, enc_hook=lambda v: v.tolist()))
+        return self._commands.handle({"type": type, **fields})
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._loop.stop()
         self._thread.join()
         if not self._recordings.complete:

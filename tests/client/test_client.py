@@ -2,6 +2,7 @@ import itertools
 import math
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -71,8 +72,9 @@ def test_a_boundary_trial_from_fixation_check_to_verdict(client, puppet):
     assert fired in client.poll()
     boundary.report_flip()
     assert boundary.verdict(PATIENCE_S).verdict == "late"
-    with pytest.raises(sg.StreamgazeError, match=r"client\.now"):
-        boundary.report_flip(time.time())
+    for wrong in (time.time(), fired.t - 600, client.now() + 600):
+        with pytest.raises(sg.StreamgazeError, match=r"client\.now"):
+            boundary.report_flip(wrong)
 
 
 def test_other_triggers_fire_fail_or_are_disarmed(client, puppet):
@@ -96,7 +98,7 @@ def test_there_is_no_gaze_in_a_loss_or_from_a_stalled_source(client, puppet):
     puppet.silent = True
     wait_for(lambda: client.latest_gaze(math.inf).age_s > 0.4)
     assert client.latest_gaze() is None
-    check = client.arm_fixation(timeout_s=0.1)
+    check = client.arm_fixation(hold_s=0.05, timeout_s=0.1)
     assert (check.wait(), check.failed.reason) == (None, "timeout")
 
 
@@ -113,7 +115,7 @@ def test_there_is_no_gaze_while_the_lid_opens(address):
     blinker.parts, blinker.can_stall = [], False
     with daemon(blinker, address), sg.Client(address) as client:
         blinker.parts += [chunk.samples[:400], chunk.samples[400:600], chunk.samples[600:]]
-        wait_for(lambda: (raw := client._newest()) and raw.t > 0.6235 and raw.y < -2)
+        wait_for(lambda: (raw := client._session.newest_gaze()) and raw.t > 0.6235 and raw.y < -2)
         assert client.latest_gaze(math.inf) is None
 
 
@@ -128,6 +130,7 @@ def test_commands_reach_the_pipeline(client, puppet, tmp_path):
     events = collect(client, "area.enter")
     assert [(event.t, event.text) for event in of_type(events, "marker")] == [(t, "=hello")]
     assert list(client.state().inside) == ["dot"]
+    assert client.arm_fixation(area="dot", hold_s=0.02).wait(PATIENCE_S).x == pytest.approx(1, abs=0.4)
     assert client.status().source == "puppet"
     assert client.stop_recording()["complete"]
     assert (tmp_path / "block.xdf").stat().st_size
@@ -137,7 +140,12 @@ def test_bad_calls_are_explained_and_disturb_nothing(client):
     calls = {
         "give one of them": client.arm_boundary,
         "choose right or left": lambda: client.arm_boundary(x=1, direction="up"),
-        'units = "px"': lambda: client.arm_boundary(x=960),
+        'units = "px"': lambda: client.arm_boundary(x=200),
+        "radius of 100 degrees": lambda: client.arm_area(Circle(name="a", x=0, y=0, radius=100)),
+        "no area 'face'": lambda: client.arm_area("face"),
+        "longer timeout_s": lambda: client.arm_fixation(hold_s=300, timeout_s=5),
+        "holds a .*Path": lambda: client.mark(EXAMPLES),
+        "surrogates": lambda: client.mark("\udc80"),
         "radius": lambda: client.arm_fixation(radius_deg=math.nan),
         "2 areas are named": lambda: client.set_areas([Circle(name="a", x=0, y=0, radius=1)] * 2),
         "both x and y": lambda: client.set_target(1, None),
@@ -182,6 +190,40 @@ def test_a_late_joiner_learns_the_state(puppet, address):
     assert [event.type for event in state.open] == ["fixation.start"]
 
 
+def test_a_late_joiner_has_gaze_before_the_next_heartbeat(puppet, address, monkeypatch):
+    with daemon(puppet, address) as loop:
+        announce = loop.announce
+        monkeypatch.setattr(loop, "announce", lambda events: announce([e for e in events if e.type != "status"]))
+        places = itertools.cycle((5, 0))
+        monkeypatch.setattr("streamgaze.transport.connection._GREETING_S", 0.05)
+        with sg.Client(address) as client:
+            wait_for(lambda: puppet.look(next(places), 0) and client.wait_gaze(0.2))
+
+
+def test_commands_from_several_threads_get_their_own_replies(client):
+    times = [client.now() - i for i in range(40)]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda t: client.mark("hello", t), times)) == times
+
+
+def test_two_threads_cannot_read_at_once(client, monkeypatch):
+    reading, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(client._session.link, "poll", lambda _: reading.set() or (release.wait(PATIENCE_S) and []))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(client.poll)
+        assert reading.wait(PATIENCE_S)
+        for call in (client.poll, client.latest_gaze):
+            with pytest.raises(sg.StreamgazeError, match="a client for each thread"):
+                call()
+        release.set()
+
+
+def test_a_script_that_never_closes_its_client_leaves_a_whole_recording(tmp_path):
+    script = f"import streamgaze as sg; sg.Client(source='sim', settings={SETTINGS}, record='a.xdf').wait_gaze()"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert b"</sample_count>" in (tmp_path / "a.xdf").read_bytes()  # in the footer
+
+
 def test_a_client_may_start_first_and_outlive_a_restart(address):
     with sg.Client(address, events=[], timeout_s=0.05) as client:
         assert (client.latest_gaze(), client.poll()) == (None, [])
@@ -195,6 +237,7 @@ def test_a_client_may_start_first_and_outlive_a_restart(address):
         puppet = Puppet()
         with daemon(puppet, address) as loop:
             (restart,) = client.poll(PATIENCE_S)
+            assert client.wait("restart", 0) is None
             assert (restart.type, restart.state.run_id) == ("restart", loop.run_id)
             assert forgotten.failed.reason == "ended"
             boundary = client.arm_boundary(x=2)
@@ -242,6 +285,8 @@ def test_a_source_that_stamps_with_unix_time(address):
 def test_wrong_names_and_ports_fail_at_once(puppet, address):
     with pytest.raises(sg.StreamgazeError, match="there is no event 'fixations'"):
         sg.Client(address, events=["fixations"])
+    with pytest.raises(sg.StreamgazeError, match="timeout_s is None"):
+        sg.Client(address, timeout_s=None)
     with pytest.raises(sg.StreamgazeError, match="give one of them"):
         sg.Client(address, source="sim")
     with daemon(puppet, address), pytest.raises(sg.StreamgazeError, match="control port"):
@@ -267,7 +312,7 @@ def test_one_script_sees_the_same_types_on_every_driver(kind, tmp_path):
 
 def test_a_file_that_ends_ends_the_waiting(tmp_path):
     (tmp_path / "gaze.csv").write_text("t,x,y\n" + "".join(f"{i / 100},0,0\n" for i in range(20)))
-    with sg.Client(source=str(tmp_path / "gaze.csv"), settings=SETTINGS) as client:
+    with sg.Client(source=tmp_path / "gaze.csv", settings=SETTINGS) as client:
         assert client.wait("saccade.start", math.inf) is None
         with pytest.raises(sg.StreamgazeError, match="source has ended"):
             client.wait("saccade.start")

@@ -11,10 +11,9 @@ from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.markers import MarkerQueue
 from streamgaze.formats.xdf import Block, Survey, XdfReader, survey
-from streamgaze.inputs import Marker, Target
 from streamgaze.profiles.decoder import Decoder
 from streamgaze.profiles.description import Description, describe
-from streamgaze.profiles.markers import MarkerReader, holds_markers
+from streamgaze.profiles.markers import MarkerReader, Told, holds_markers
 from streamgaze.profiles.matching import candidates, is_called, list_streams, only
 from streamgaze.profiles.offsets import RecordedClock
 from streamgaze.source import Chunk, Recording
@@ -60,12 +59,10 @@ def _gaze_stream(streams: dict[int, Description], contents: Survey, config: Conf
     return filled[0]
 
 
-def _read_inputs(
-    path: Path, contents: Survey, sources: dict[int, Description], geometry: Geometry
-) -> list[Marker | Target]:
+def _read_inputs(path: Path, contents: Survey, sources: dict[int, Description], geometry: Geometry) -> list[Told]:
     """A pass of its own, because a recorder may write a marker long after the samples around it."""
     readers = {key: (RecordedClock(contents.offsets[key]), MarkerReader(s, geometry)) for key, s in sources.items()}
-    inputs: list[Marker | Target] = []
+    inputs: list[Told] = []
     for block in XdfReader(path).read(sources):
         if isinstance(block, Block):
             clock, reader = readers[block.stream.id]
@@ -97,5 +94,7 @@ def _chunks(path: Path, contents: Survey, key: int, decoder: Decoder, inputs: Ma
         np.concatenate([block.values for block in batch], out=raw[:, 1:])
         if samples := decoder.decode(raw, 0.0):
             yield Chunk(samples, inputs.until(np.fmax.reduce(samples.t, initial=-math.inf)))
+    if problem := decoder.wrong_eye:
+        raise StreamgazeError(f"{path}: {problem}")
     if rest := inputs.until(math.inf):
         yield Chunk(inputs=rest)

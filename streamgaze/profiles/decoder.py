@@ -17,13 +17,14 @@ from streamgaze.profiles.description import MAX_CHANNELS, SENDER_SECTIONS, Descr
 from streamgaze.profiles.matching import profile_for
 from streamgaze.profiles.metadata import units_from_metadata
 from streamgaze.profiles.rows import decode_rows
-from streamgaze.samples import ONE_EYE, TWO_EYES, WITH_HEAD, Samples
+from streamgaze.samples import LEFT, ONE_EYE, RIGHT, TWO_EYES, WITH_HEAD, Samples
 from streamgaze.source import RawStream
 
 _SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 _MAX_SCREENS = 10.0  # a larger screen fraction is a loss code, or a number that the sender misread
 _GROUPS = (("x", "y"), ("qw", "qx", "qy", "qz"))
 _FLOAT32_BITS = 24
+_WRONG_EYE_SAMPLES = 25
 _FAULTS = {
     rows.NO_SCALE: "has no values in its channels of pixels per degree; pass --screen-mm and --distance-mm, "
     "or add GAZERES to the tracker's link_sample_data",
@@ -85,6 +86,9 @@ class Decoder:
         s = self._s = self._state[0]
         self._plan = np.zeros((3, len(EYE_PARTS)), np.int64)
         self._width = self._lay_out(config.source.eye)
+        # The eye that the user chose, until it has been seen.
+        self.awaited_eye = config.source.eye if self._width > ONE_EYE and config.source.eye != "both" else None
+        self._other_eye_samples = 0
         s["form"] = self._form()
         if s["form"] <= rows.FISHEYE:
             s["centre_x"], s["centre_y"], s["scale_x"], s["scale_y"] = self._projection()
@@ -108,7 +112,23 @@ class Decoder:
         count, self.foreign = decode_rows(self._state, self._plan, raw, arrival, data)
         if count < 0:
             raise StreamgazeError(f"the stream {self._stream.title} {_FAULTS[count]}")
+        if self.awaited_eye:
+            self._look_for_eye(data[:count])
         return Samples(data if count == len(data) else data[:count]) if count else None
+
+    def _look_for_eye(self, data: Floats) -> None:
+        chosen, other = (LEFT, RIGHT) if self.awaited_eye == "left" else (RIGHT, LEFT)
+        self._other_eye_samples += int(np.isfinite(data[:, other]).sum())
+        if np.isfinite(data[:, chosen]).any():
+            self.awaited_eye = None
+
+    @property
+    def wrong_eye(self) -> str | None:
+        """What is amiss if only the other eye has been seen. A stream has channels for both, whichever is tracked."""
+        if not self.awaited_eye or self._other_eye_samples < _WRONG_EYE_SAMPLES:
+            return None
+        other = "right" if self.awaited_eye == "left" else "left"
+        return f"the stream {self._stream.title} has only the {other} eye; leave out --eye {self.awaited_eye}"
 
     def restart(self) -> None:
         """Forget what was learnt of the sender's clock."""

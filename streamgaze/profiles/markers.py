@@ -1,4 +1,4 @@
-"""What a row of a marker stream means. `target X Y` and `target none` move the target; all else is a marker."""
+"""What a row of a marker stream means. `target X Y` and `target none` move the target; most else is a marker."""
 
 import re
 from collections.abc import Sequence
@@ -7,19 +7,25 @@ from typing import Any
 from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
 from streamgaze.geometry import projection
-from streamgaze.inputs import Marker, Target
+from streamgaze.inputs import Marker, Pause, Target
 from streamgaze.profiles.description import Description
 
 EVENTS_SOURCE = "streamgaze-events-"  # how the source id of our own outlet of events starts
 
+# What a marker stream can tell.
+Told = Marker | Target | Pause
+
+_PAUSE = "tracker paused"
 _NUMBER = r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)"
 _TARGET = re.compile(rf"target\s+(?:none|{_NUMBER}[\s,]+{_NUMBER}(?:\s+(deg|px|norm))?)", re.IGNORECASE)
 _MAX_DEG = 360.0
 
 
-def marker_text(item: Marker | Target) -> str:
+def marker_text(item: Told) -> str:
     if isinstance(item, Marker):
         return item.text
+    if isinstance(item, Pause):
+        return _PAUSE
     return "target none" if item.x is None or item.y is None else f"target {float(item.x)!r} {float(item.y)!r}"
 
 
@@ -40,7 +46,7 @@ class MarkerReader:
         self._geometry, self._targets = geometry, _target_channels(stream)
         self._last_target: tuple[float | None, float | None] | None = None
 
-    def read(self, t: float, values: Sequence[Any]) -> Marker | Target | None:
+    def read(self, t: float, values: Sequence[Any]) -> Told | None:
         """None for a row of a target stream that repeats the one before."""
         if self._targets:
             x, y = (float(values[channel]) for channel in self._targets)
@@ -48,7 +54,7 @@ class MarkerReader:
             before, self._last_target = self._last_target, (target.x, target.y)
             return None if before == self._last_target else target
         text = " ".join(map(_as_text, values))
-        return self._target(t, text) or Marker(t, text)
+        return Pause(t) if text == _PAUSE else self._target(t, text) or Marker(t, text)
 
     def _target(self, t: float, text: str) -> Target | None:
         match = _TARGET.fullmatch(text.strip())

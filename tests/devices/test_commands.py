@@ -17,7 +17,7 @@ from streamgaze.drivers.lsl.library import extend_configuration
 from streamgaze.drivers.lsl.outlet import EventOutlet, GazeOutlet
 from streamgaze.drivers.replay import until
 from streamgaze.events.session import MarkerEvent
-from streamgaze.inputs import Target
+from streamgaze.inputs import Pause, Target
 from streamgaze.samples import Samples
 from tests.devices.mocks import eyelink, generic
 from tests.devices.rig import Reader, marker_outlet, outlet_of, unique
@@ -151,3 +151,18 @@ def test_events_leave_as_an_lsl_stream_stamped_when_they_happened():
     (kind, text), stamp = inlet.pull_sample(PATIENCE_S)
     outlet.close()
     assert (kind, json.loads(text), stamp) == ("marker", event.to_dict(), 12.5)
+
+
+def test_a_files_pause_is_sent_ahead_and_is_neither_a_stall_nor_a_loss():
+    outlet = GazeOutlet(name := unique(), 5, 100, {})
+    with Reader(f"lsl:{name}") as reader:
+        t = pylsl.local_clock() + np.arange(30) / 100
+        wait_for(outlet._markers.have_consumers)
+        outlet.send(Samples.from_columns(t, (0 * t, 0 * t)), [])
+        outlet.send(None, [Pause(t[0] + 2)])
+        reader.until(lambda: reader.inputs and reader.received == 30)
+        assert not reader.source.can_stall
+        outlet.send(Samples.from_columns(t + 2, (0 * t, 0 * t)), [])
+        reader.until_received(60)
+        assert reader.source.can_stall
+    assert [event.type for event in reader.events() if event.type.endswith(".end")] == ["fixation.end"] * 2

@@ -12,11 +12,22 @@ import pytest
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_recording, open_source
+from streamgaze.drivers.lsl import flood, watch
+from streamgaze.drivers.lsl.discovery import Found, find_successor
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Marker, Target
 from streamgaze.recording.recorder import Recorder
-from tests.devices.mocks import Mock, generic, labelled, table, tobii_pro
-from tests.devices.rig import COUNTING_SENDER, Reader, events_of, marker_outlet, outlet_of, unique
+from tests.devices.mocks import Mock, eyelink, generic, labelled, table, tobii_pro
+from tests.devices.rig import (
+    COUNTING_SENDER,
+    Reader,
+    events_of,
+    marker_outlet,
+    outlet_of,
+    stream_pieces,
+    unique,
+    write_xdf,
+)
 from tests.support import PATIENCE_S, check_life_cycles, of_type, wait_for
 
 
@@ -57,7 +68,7 @@ def test_what_was_queued_when_the_sender_died_is_still_read():
     outlet = outlet_of(mock, name := unique())
     with Reader(f"lsl:{name}") as reader:
         push(outlet, mock, pylsl.local_clock() + t)
-        wait_for(lambda: reader.source._link.inlet.samples_available() == len(t))
+        wait_for(lambda: reader.source._link.waiting == len(t))
         del outlet
         time.sleep(0.1)
         reader.until_alert("sender_lost", True)
@@ -72,11 +83,11 @@ def test_a_slow_reader_has_a_bounded_backlog_and_counts_what_it_lost():
         stamps = pylsl.local_clock() + t
         push(outlet, mock, stamps[:1])
         reader.until_received(1)
-        waiting = reader.source._link.inlet.samples_available
+        link = reader.source._link
         push(outlet, mock, stamps[1:901])
-        wait_for(lambda: waiting() == 900)
+        wait_for(lambda: link.waiting == 900)
         push(outlet, mock, stamps[901:])
-        wait_for(lambda: waiting() == 1000)
+        wait_for(lambda: link.waiting == 1000)
         time.sleep(0.2)
         reader.until(lambda: reader.data[-1, 0] == stamps[-1])
         reader.until_alert("samples_dropped", False)
@@ -281,3 +292,95 @@ def test_an_absent_stream_gets_a_bounded_wait_a_list_and_advice():
     with pytest.raises(StreamgazeError, match=r"'eyelnk' is not a file, a source or a profile.*eyelink"):
         Reader("eyelnk")
     assert not outlet.have_consumers()
+
+
+def numbered(first, count):
+    return np.column_stack([np.ones(count), np.arange(first, first + count) * 1e-4])
+
+
+def numbers_read(reader):
+    return np.concatenate([chunk.raw[:, 2] for chunk in reader.chunks if chunk.raw is not None]) * 1e4
+
+
+def test_liblsl_never_subscribes_to_a_restarted_sender_in_our_place(monkeypatch):
+    """A sender that waits for a reader would begin, and its first samples would go to an inlet that is given up."""
+    _, mock = steady(1)
+    outlet, may_look = outlet_of(mock, name := unique()), threading.Event()
+    monkeypatch.setattr(watch, "find_successor", lambda *args: may_look.is_set() and find_successor(*args))
+    with Reader(f"lsl:{name}") as reader:
+        wait_for(lambda: reader.source._link.clock_offset(1.0) is not None)
+        del outlet
+        reader.until_alert("sender_lost", True)
+        outlet = outlet_of(mock, name)
+        reader.until(lambda: reader.source._link.broken)
+        may_look.set()
+        reader.until_alert("sender_lost", False)
+        outlet.push_chunk(numbered(0, 50))
+        reader.until_received(50)
+    np.testing.assert_allclose(numbers_read(reader), range(50))
+
+
+def test_a_sender_that_is_wrongly_taken_for_lost_is_still_read(monkeypatch):
+    monkeypatch.setattr(watch, "ask", lambda info, timeout_s: Found(info, None, answered=False))
+    monkeypatch.setattr(watch, "find_successor", lambda *args: None)
+    outlet = outlet_of(steady(1)[1], name := unique())
+    with Reader(f"lsl:{name}") as reader:
+        wait_for(lambda: reader.source._link.clock_offset(1.0) is not None)
+        reader.until_alert("sender_lost", True)
+        outlet.push_chunk(numbered(0, 50))
+        reader.until_received(50)
+    np.testing.assert_allclose(numbers_read(reader), range(50))
+
+
+@pytest.mark.parametrize("rate_hz", [1000, 0])
+def test_a_flood_changes_to_larger_packets_with_no_sample_lost_or_repeated(monkeypatch, rate_hz):
+    monkeypatch.setattr(flood, "_FLOOD_HZ", 0.0)
+    monkeypatch.setattr(flood, "_FLOOD_ROWS", 40)
+    _, mock = steady(1)
+    mock.rate_hz = rate_hz
+    outlet, done, sent = outlet_of(mock, name := unique()), threading.Event(), [0]
+
+    def send():
+        while not done.wait(0.005):
+            outlet.push_chunk(numbered(sent[0], 10))
+            sent[0] += 10
+
+    sender = threading.Thread(target=send)
+    with Reader(f"lsl:{name}") as reader:
+        first = reader.source._link._inlet
+        sender.start()
+        try:
+            reader.until(lambda: reader.source._link._inlet is not first)
+            reader.until_received(reader.received + 100)
+        finally:
+            done.set()
+            sender.join()
+        reader.until_received(sent[0])
+    np.testing.assert_allclose(numbers_read(reader), range(sent[0]))
+
+
+def test_a_flood_from_a_sender_that_holds_samples_back_stays_at_a_sample_a_packet(monkeypatch):
+    monkeypatch.setattr(flood, "_FLOOD_HZ", 0.0)
+    outlet = outlet_of(steady(1)[1], name := unique(), chunk_size=120)
+    with Reader(f"lsl:{name}") as reader:
+        for first in range(0, 3030, 101):
+            outlet.push_chunk(numbered(first, 101), pushthrough=False)
+            wait_for(lambda: reader.source._link.waiting == 101)
+            reader.read()
+    np.testing.assert_allclose(numbers_read(reader), range(3030))
+
+
+def test_choosing_the_eye_that_is_not_tracked_is_told_until_it_comes(gaze, tmp_path):
+    t, x, y = (column[:60] for column in gaze)
+    mock, settings = eyelink(t, x, y), {"source": {"eye": "left"}, "geometry": {"screen_px": [1920, 1080]}}
+    seen = np.where(mock.rows[:, :2] == 0, mock.rows[:, 2:4], mock.rows[:, :2])
+    mock.rows[:, :4] = np.column_stack([0 * seen, seen])
+    path = write_xdf(tmp_path / "a.xdf", stream_pieces(1, mock, t))
+    with pytest.raises(StreamgazeError, match="only the right eye; leave out --eye left"):
+        list(open_recording(str(path), make_config(settings)).chunks)
+    outlet = outlet_of(mock, name := unique())
+    with Reader(f"eyelink:{name}", settings) as reader:
+        push(outlet, mock, pylsl.local_clock() + t)
+        assert "only the right eye" in reader.until_alert("eye_missing", True).message
+        outlet.push_sample([*seen[0], *mock.rows[-1, 2:]])
+        reader.until_alert("eye_missing", False)

@@ -1,94 +1,91 @@
-"""An open connection to a numeric stream, read with as little work a sample as liblsl allows."""
+"""The samples of one sender, each once and in order, and nobody else's."""
 
-import ctypes
 import math
-from typing import Any
+import time
 
-import numpy as np
-
+from streamgaze.clock import now
 from streamgaze.compiled import Floats
 from streamgaze.drivers.lsl.discovery import Found
-from streamgaze.drivers.lsl.library import load_pylsl
-
-OPEN_S = 2.0
-_MAX_BUFFERED = 1 << 20
-_MAX_CHUNK = 1024
-_PACKET_S = 0.00025
-_LOST = -2  # liblsl's error code
-
-
-def clock_offset(inlet: Any, timeout_s: float) -> float | None:
-    """What to add to the sender's stamps, or None if clock correction gives no answer in time."""
-    try:
-        return float(inlet.time_correction(timeout_s))
-    except RuntimeError:
-        return None
+from streamgaze.drivers.lsl.flood import FloodWatch, Handover
+from streamgaze.drivers.lsl.inlet import Inlet, clock_offset
 
 
 class Link:
-    """Calls liblsl through pylsl's own handle, because `pull_sample` spends several microseconds on making a list."""
+    """One thread pulls. Another may look at `broken` and ask for the clock offset."""
 
     def __init__(self, found: Found, buffer_s: float) -> None:
-        pylsl = load_pylsl()
-        self.found, width = found, found.stream.channel_count
-        # liblsl sizes its queue by the declared rate, which may be far too low or absent.
-        per_second = found.stream.rate_hz or 100.0
-        wanted = min(buffer_s * max(found.stream.rate_hz, 1000.0), _MAX_BUFFERED)
-        seconds = min(math.ceil(wanted / per_second), _MAX_BUFFERED)
-        self._capacity = int(seconds * per_second)
-        # Asking for a packet size overrides a sender that would hold samples back, but every packet costs a system
-        # call. So it is one sample at any tracker's rate, and more only for test signals.
-        packet = _MAX_CHUNK if found.stream.simulated else max(1, int(found.stream.rate_hz * _PACKET_S))
-        # Without `recover`, the queue would die with the sender.
-        self.inlet = pylsl.StreamInlet(found.info, max_buflen=seconds, max_chunklen=packet, recover=True)
-        self.broken = False
+        self.found = found
         self.dropped = 0
         self.last_stamp = math.nan
+        # Asking for a sample a packet overrides a sender that would hold samples back. Ours is known not to.
+        ours = found.stream.simulated
+        self._inlet: Inlet | None = Inlet(found, buffer_s, 0 if ours else 1)
+        self._flood = None if ours else FloodWatch(found, buffer_s)
+        self._handover: Handover | None = None
 
-        self._lib = pylsl.lib.lib
-        self._pull_sample, self._available = self._lib.lsl_pull_sample_d, self._lib.lsl_samples_available
-        self._handle, self._row = self.inlet.obj, np.zeros((1, 1 + width))
-        self._timeout, self._error = ctypes.c_double(), ctypes.c_int()
-        channels = ctypes.c_void_p(self._row.ctypes.data + self._row.itemsize)
-        self._arguments = (self._handle, channels, width, self._timeout, ctypes.byref(self._error))
+    @property
+    def broken(self) -> bool:
+        inlet = self._inlet
+        return inlet is None or inlet.broken
+
+    @property
+    def waiting(self) -> int:
+        return int(self._inlet.lsl.samples_available()) if self._inlet else 0
 
     def open(self) -> bool:
-        """Subscribe. Samples pushed before this are never delivered."""
-        try:
-            # Otherwise the first chunk pull fetches the metadata, and waits for ever if the sender has died.
-            self.inlet.info(OPEN_S)
-            self.inlet.open_stream(OPEN_S)
-        except RuntimeError:
-            self.broken = True
-        return not self.broken
+        return self._inlet is not None and self._inlet.open()
+
+    def close(self) -> None:
+        self._inlet = self._handover = None
+
+    def clock_offset(self, timeout_s: float) -> float | None:
+        inlet = self._inlet
+        if inlet is None or (offset_s := clock_offset(inlet.lsl, timeout_s)) is None:
+            return None
+        inlet.synchronised = True
+        return offset_s
 
     def pull(self, timeout_s: float) -> Floats | None:
-        """Rows of stamp and channels: the next sample as soon as it is there, with any that wait behind it."""
-        self._timeout.value = timeout_s
-        stamp = self._pull_sample(*self._arguments)
-        if not stamp:
-            self.broken = self._error.value == _LOST
+        inlet = self._inlet
+        if inlet is None or (raw := inlet.pull(timeout_s)) is None:
             return None
-        row = self._row
-        row[0, 0] = stamp
-        waiting = self._available(self._handle)
-        if waiting:
-            return self._backlog(waiting)
-        self.last_stamp = stamp
-        return row.copy()
+        if len(raw) > 1:
+            self._count_dropped(raw, inlet)
+        if self._handover:
+            raw = self._hand_over(raw, self._handover)
+        elif len(raw) > 1 and self._flood:
+            self._handover = self._flood.count(len(raw))
+        self.last_stamp = raw.item(-1, 0)
+        return raw
 
-    def _backlog(self, waiting: int) -> Floats:
-        room, width = min(waiting, _MAX_CHUNK - 1), self._row.shape[1] - 1
-        values, stamps = np.empty((room, width)), np.empty(room)
-        pointers = (ctypes.c_void_p(array.ctypes.data) for array in (values, stamps))
-        sizes = (ctypes.c_ulong(array.size) for array in (values, stamps))
-        count = (
-            self._lib.lsl_pull_chunk_d(self._handle, *pointers, *sizes, ctypes.c_double(), self._arguments[-1]) // width
-        )
-        raw = np.empty((1 + count, 1 + width))
-        raw[0], raw[1:, 0], raw[1:, 1:] = self._row[0], stamps[:count], values[:count]
-        # A full queue sheds its oldest samples and keeps no count, so they are counted from the hole that they left.
-        if waiting >= self._capacity - 2 and count and raw[-1, 0] > raw[0, 0] > self.last_stamp:
-            self.dropped += max(0, round((raw[0, 0] - self.last_stamp) * count / (raw[-1, 0] - raw[0, 0])) - 1)
-        self.last_stamp = float(raw[-1, 0])
+    def pull_stragglers(self, timeout_s: float) -> Floats | None:
+        """What still comes from a sender that is taken for lost, but may only be slow.
+
+        liblsl turns by itself to any namesake, and half a second later subscribes to it. That might be a neighbour's
+        stream, or a restarted sender that begins when it has a reader; so the inlet is closed in between. The turn
+        shows only as a reset of the clock offset, and without one nothing that comes can be trusted.
+        """
+        inlet, self._handover = self._inlet, None
+        if inlet is None or inlet.broken or not inlet.synchronised:
+            time.sleep(timeout_s)
+            return None
+        raw = self.pull(timeout_s)
+        if inlet.lsl.was_clock_reset():
+            self.close()
+            return None
+        return raw
+
+    def _count_dropped(self, raw: Floats, inlet: Inlet) -> None:
+        """A full queue sheds its oldest samples and keeps no count, so they are counted from the hole they left."""
+        first, last = raw.item(0, 0), raw.item(-1, 0)
+        if inlet.was_full and last > first > self.last_stamp:
+            self.dropped += max(0, round((first - self.last_stamp) * (len(raw) - 1) / (last - first)) - 1)
+
+    def _hand_over(self, raw: Floats, handover: Handover) -> Floats:
+        joined = handover.join(raw)
+        if joined is not None:
+            self._inlet, self._handover, self._flood = handover.inlet, None, None
+            return joined
+        if now() > handover.deadline:
+            self._handover = None
         return raw

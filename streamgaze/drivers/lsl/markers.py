@@ -8,11 +8,10 @@ from typing import Any
 from streamgaze.clock import now
 from streamgaze.config.core import Geometry
 from streamgaze.drivers.lsl.discovery import Found, find_called
+from streamgaze.drivers.lsl.inlet import OPEN_S, clock_offset
 from streamgaze.drivers.lsl.library import load_pylsl
-from streamgaze.drivers.lsl.link import OPEN_S, clock_offset
 from streamgaze.drivers.lsl.watch import Notice
-from streamgaze.inputs import Marker, Target
-from streamgaze.profiles.markers import MarkerReader
+from streamgaze.profiles.markers import MarkerReader, Told
 from streamgaze.profiles.matching import is_called
 
 _PULL_S = 0.25
@@ -21,9 +20,9 @@ _REST_S = 0.05
 
 @dataclass(frozen=True)
 class Heard:
-    """A marker or target under its sender's own stamp."""
+    """A marker, target or pause under its sender's own stamp."""
 
-    item: Marker | Target
+    item: Told
     offset_s: float | None
     arrival: float
 

@@ -13,7 +13,7 @@ from streamgaze.config import Settings
 from streamgaze.drivers.lsl.library import load_pylsl
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
-from streamgaze.inputs import Input, Marker, Target
+from streamgaze.inputs import Input, Marker, Pause, Target
 from streamgaze.profiles.description import SENDER_SECTIONS, SIMULATE_SOURCE
 from streamgaze.profiles.markers import EVENTS_SOURCE, marker_text
 from streamgaze.samples import COLUMNS, ONE_EYE, Samples
@@ -21,6 +21,7 @@ from streamgaze.samples import COLUMNS, ONE_EYE, Samples
 _TYPES = {"x": "ScreenX", "y": "ScreenY", "pupil": "Diameter", "confidence": "Confidence"}
 _LEAD_S = 0.1  # markers leave this far ahead of their time, so that they never lose the race against their sample
 _HEAD_START_S = 0.01
+_PAUSE_MARGIN_S = 0.001  # a reader corrects the clocks of the two streams separately, and not quite alike
 _LINGER_S = 0.3  # an outlet that is destroyed at once takes its unsent samples with it
 
 
@@ -82,8 +83,10 @@ class GazeOutlet:
         )
         self._gaze = _outlet(info, max(1, min(360, int(1e6 / max(rate_hz, 1.0)))))
         self._waiting: list[Marker | Target] = []
+        self._pauses: list[Pause] = []
         self._target: Target | None = None
         self._heard = False
+        self._last_stamp = -math.inf
 
     def wait_for_reader(self) -> None:
         while not self._gaze.wait_for_consumers(0.2):
@@ -93,6 +96,8 @@ class GazeOutlet:
         if inputs:
             self._waiting += [item for item in inputs if isinstance(item, Marker | Target)]
             self._waiting.sort(key=lambda item: item.t)
+            self._pauses += [item for item in inputs if isinstance(item, Pause)]
+        paused = bool(self._pauses) and self._send_pauses()
         if not samples:
             return
         data = samples.data
@@ -102,14 +107,25 @@ class GazeOutlet:
             self._markers.push_sample([marker_text(self._target)], max(self._target.t, data[0, 0]))
         due = bool(self._waiting) and self._waiting[0].t <= data[-1, 0]
         self._send_markers(data[-1, 0] + _LEAD_S)
-        if due:
+        if due or paused:
             # At the very start there is no lead to be had, so the samples wait instead.
             time.sleep(_HEAD_START_S)
+        self._last_stamp = data.item(-1, 0)
         if len(data) == 1:
             stamp, *values = data[0].tolist()
             self._gaze.push_sample(values, stamp)
         else:
             self._gaze.push_chunk(data[:, 1:], data[:, 0].tolist())
+
+    def _send_pauses(self) -> bool:
+        """At once, because a pause is stamped at its end, and a reader has to know of it from its start."""
+        if not self._markers.have_consumers():
+            return False
+        for pause in self._pauses:
+            if pause.t > self._last_stamp:
+                self._markers.push_sample([marker_text(pause)], pause.t - _PAUSE_MARGIN_S)
+        self._pauses = []
+        return True
 
     def _send_markers(self, until: float) -> None:
         while self._waiting and self._waiting[0].t <= until:

@@ -1,7 +1,6 @@
 """Gaze from an LSL stream, with its markers."""
 
 import math
-import time
 from collections import deque
 
 import msgspec
@@ -9,11 +8,12 @@ import msgspec
 from streamgaze.clock import now
 from streamgaze.config import Config
 from streamgaze.drivers.lsl.discovery import Found
-from streamgaze.drivers.lsl.link import OPEN_S, Link, clock_offset
+from streamgaze.drivers.lsl.inlet import OPEN_S
+from streamgaze.drivers.lsl.link import Link
 from streamgaze.drivers.lsl.markers import Heard, MarkerInlet
 from streamgaze.drivers.lsl.watch import Notice, Offset, Reconnected, Watcher
 from streamgaze.events.session import Alert
-from streamgaze.inputs import Input
+from streamgaze.inputs import Input, Pause
 from streamgaze.profiles.decoder import Decoder
 from streamgaze.profiles.markers import holds_markers
 from streamgaze.profiles.timing import FOREIGN_S
@@ -39,7 +39,9 @@ class LslSource(Source):
         self._news: deque[Notice | Offset | Reconnected | Heard] = deque()
         self._active: set[str] = set()
         self._alerts: list[Alert] = []
-        self._flowing = self._behind = False
+        self._flowing = False
+        self._watchful = False  # something has to be looked at after each read
+        self._paused_until = -math.inf
         self._foreign = 0
         self._arrival = now()
 
@@ -48,7 +50,7 @@ class LslSource(Source):
         names = dict.fromkeys(filter(None, (config.lsl.markers, stream.markers)))
         self._markers = [MarkerInlet(name, decoder.geometry, self._news.append) for name in names]
 
-        self._offset_s = self.clock_offset_s = clock_offset(self._link.inlet, OPEN_S)
+        self._offset_s = self.clock_offset_s = self._link.clock_offset(OPEN_S)
         decoder.set_offset(self._offset_s)
         notes = [*decoder.notes, *(f"markers and targets come from {name!r}" for name in names)]
         if self._offset_s is None:
@@ -69,7 +71,7 @@ class LslSource(Source):
             return self._with_news(Chunk())
         self._arrival = arrival = now()
         chunk = Chunk(decoder.decode(raw, arrival), (), raw)
-        if self._news or link.dropped or decoder.foreign != self._foreign or self._behind:
+        if self._news or link.dropped or decoder.foreign != self._foreign or self._watchful:
             return self._with_news(chunk)
         return chunk
 
@@ -81,15 +83,14 @@ class LslSource(Source):
         for thread in threads:
             if thread.is_alive():
                 thread.join(2 * OPEN_S)
-        self._link.inlet.close_stream()
+        self._link.close()
 
     def _wait(self, timeout_s: float) -> Chunk:
-        """The first read, and those while the sender is lost.
-
-        A lost link is not read, because liblsl would connect it to any namesake of the same width.
-        """
+        """The first read, and those while the sender is lost."""
         if self._watcher.ident:
-            time.sleep(min(timeout_s, _LOST_POLL_S))
+            raw = self._link.pull_stragglers(min(timeout_s, _LOST_POLL_S))
+            if raw is not None:
+                return self._with_news(Chunk(self._decoder.decode(raw, now()), (), raw))
         else:
             for markers in self._markers:
                 markers.connect(self._others)
@@ -102,6 +103,7 @@ class LslSource(Source):
 
     def _take_up(self, link: Link, offset_s: float | None) -> None:
         if link is not self._link:
+            self._link.close()
             self._decoder.restart()
         self._link, self._offset_s, self._arrival = link, offset_s, now()
         self._decoder.set_offset(offset_s)
@@ -125,7 +127,7 @@ class LslSource(Source):
         if link.dropped:
             self.dropped, link.dropped = self.dropped + link.dropped, 0
             self._alert("samples_dropped", True, "samples come faster than they are read, and the oldest are dropped")
-        elif self._behind and not link.inlet.samples_available():
+        elif "samples_dropped" in self._active and not link.waiting:
             self._alert("samples_dropped", False, f"caught up; {self.dropped} samples have been dropped")
         self._foreign = self._decoder.foreign
         problem = _NO_CORRECTION if self._offset_s is None else _OTHER_CLOCK if self._foreign else None
@@ -133,9 +135,19 @@ class LslSource(Source):
         news = f"{problem}; times follow the samples' arrival, and latency is unknown" if problem else "clocks agree"
         self._alert("clock_unsynchronised", bool(problem), news)
         self._flowing = not link.broken and "sender_lost" not in self._active
-        self._behind = "samples_dropped" in self._active
+        wrong_eye = self._decoder.wrong_eye
+        self._alert("eye_missing", bool(wrong_eye), wrong_eye or "the chosen eye is seen")
+        self._follow_pauses(chunk, inputs)
+        self._watchful = "samples_dropped" in self._active or bool(self._decoder.awaited_eye) or not self.can_stall
         chunk.inputs, chunk.alerts, self._alerts = inputs, self._alerts, []
         return chunk
+
+    def _follow_pauses(self, chunk: Chunk, inputs: list[Input]) -> None:
+        """A silence that has been announced is no stall."""
+        self._paused_until = max([self._paused_until, *(item.t for item in inputs if isinstance(item, Pause))])
+        if chunk.samples and chunk.samples.t[-1] >= self._paused_until:
+            self._paused_until = -math.inf
+        self.can_stall = self._paused_until == -math.inf
 
     def _marker_time(self, heard: Heard) -> float:
         stamp = heard.item.t
@@ -148,5 +160,5 @@ class LslSource(Source):
     def _alert(self, name: str, active: bool, message: str) -> None:
         if active != (name in self._active):
             self._active ^= {name}
-            t, serious = now(), name in ("sender_lost", "sender_changed", "samples_dropped")
+            t, serious = now(), name not in ("markers_missing", "clock_unsynchronised")
             self._alerts.append(Alert(t, t, name, active, message, "bad" if serious else "warn", system=True))

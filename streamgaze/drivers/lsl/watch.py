@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from streamgaze.drivers.lsl.discovery import ask, find_successor
-from streamgaze.drivers.lsl.link import OPEN_S, Link, clock_offset
+from streamgaze.drivers.lsl.inlet import OPEN_S
+from streamgaze.drivers.lsl.link import Link
 
 _CLOCK_INTERVAL_S = 2.0
 _ALIVE_S = 0.5  # with the silence before the question, a dead sender is announced within a second
@@ -60,7 +61,7 @@ class Watcher(threading.Thread):
             link = self._link
             if silent and (link.broken or not ask(link.found.info, _ALIVE_S).answered):
                 self._reconnect()
-            elif (offset_s := clock_offset(link.inlet, 0.0)) is not None:
+            elif (offset_s := link.clock_offset(0.0)) is not None:
                 self._tell(Offset(link, offset_s))
             if silent:
                 self._closed.wait(_REST_S)
@@ -90,5 +91,5 @@ class Watcher(threading.Thread):
             link = self._link if mended else Link(found, self._buffer_s)
             if mended or link.open():
                 self._link = link
-                self._tell(Reconnected(link, clock_offset(link.inlet, OPEN_S)))
+                self._tell(Reconnected(link, link.clock_offset(OPEN_S)))
                 return

@@ -139,6 +139,7 @@ def _open_eye(path: Path, config: Config) -> _Eye:
 
     eye = f"{physio.recorded_eye}_" if physio.recorded_eye in ("left", "right") else ""
     names = {"t": "timestamp", eye + "x": "x_coordinate", eye + "y": "y_coordinate", eye + "pupil": "pupil_size"}
+    names |= {"target_x": "target_x", "target_y": "target_y"}  # from `export`
     columns = {role: physio.columns.index(name) for role, name in names.items() if name in physio.columns}
     table = Table(path, "\t", tuple(physio.columns), 1)
     stamps = _first_stamps(table, columns["t"])

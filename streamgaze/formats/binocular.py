@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from streamgaze.compiled import Floats, lean_kernel
+from streamgaze.inputs import Input
 from streamgaze.samples import LEFT, ONE_EYE, RIGHT, TIME, TWO_EYES, Samples
 from streamgaze.source import Chunk
 
@@ -31,10 +32,22 @@ def _pair(left: Floats, right: Floats, tolerance: float, out: Floats) -> tuple[i
     return i, j, count
 
 
+def _rows(chunks: Iterable[Chunk], inputs: list[Input] | None) -> Iterator[Floats]:
+    for chunk in chunks:
+        if inputs is not None:
+            inputs += chunk.inputs
+        if chunk.samples:
+            yield chunk.samples.data
+
+
 def both_eyes(left: Iterable[Chunk], right: Iterable[Chunk], period_s: float) -> Iterator[Chunk]:
-    """Samples of the same moment share a row, with the left one's time. Any other keeps a row of its own."""
+    """Samples of the same moment share a row, with the left one's time. Any other keeps a row of its own.
+
+    Both files tell of the same targets, so only the left one's are kept.
+    """
+    inputs: list[Input] = []
     ended = np.full((1, ONE_EYE), np.inf)  # later than any sample, so that the other eye's are all taken
-    sources = [(chunk.samples.data for chunk in eye if chunk.samples) for eye in (left, right)]
+    sources = [_rows(left, inputs), _rows(right, None)]
     rows = [ended[:0], ended[:0]]
     while True:
         rows = [held if len(held) else next(source, ended) for held, source in zip(rows, sources, strict=True)]
@@ -43,4 +56,5 @@ def both_eyes(left: Iterable[Chunk], right: Iterable[Chunk], period_s: float) ->
         out = np.full((len(rows[0]) + len(rows[1]), TWO_EYES), np.nan)
         i, j, count = _pair(rows[0], rows[1], _SAME_MOMENT * period_s, out)
         rows = [rows[0][i:], rows[1][j:]]
-        yield Chunk(Samples(out[:count]))
+        yield Chunk(Samples(out[:count]), inputs.copy())
+        inputs.clear()

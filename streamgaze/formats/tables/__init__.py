@@ -14,7 +14,7 @@ from streamgaze.config import Config
 from streamgaze.config.table import EYES
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.companions import exported_events
-from streamgaze.formats.export.cells import QUIRKS
+from streamgaze.formats.export.cells import HEADSET, QUIRKS
 from streamgaze.formats.markers import with_markers
 from streamgaze.formats.screen import combine, describe, naming
 from streamgaze.formats.tables.cells import Table, split, timed_texts
@@ -160,7 +160,7 @@ def _recording(match: Match, eyes: list[str | None], preview: _Preview, config: 
     check_times(match, preview.t)
     used = [eye for eye in eyes if eye is not None]
     stated = _stated_geometry(match, preview)
-    if used[0] + "z" in match.columns or "head_x" in match.columns:
+    if used[0] + "z" in match.columns or "head_x" in match.columns or HEADSET in names:
         stated["headset"] = True
     if "units" in stated:
         # A tracker's layout knows its own units and origin; the user's are for other files of the same run.

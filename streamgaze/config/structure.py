@@ -34,8 +34,12 @@ class StructureSettings(Section, frozen=True):
     corners: StimulusCorners | None = None
     corner_units: Units = "px"
     bin_s: Annotated[float, Meta(ge=0.02, le=1)] = 0.2
-    # Regular expressions, matched at the start of a marker's text in any letter case. What follows is the name.
-    stimulus: str = r"stimulus(?=\s*[:=]|\s+(?!(on|off|onset|offset|start|end)\s*$))|!V IMGLOAD (FILL|CENTER|TOP_LEFT)"
+    # Regular expressions, matched at the start of a marker's text in any letter case. What follows is the name,
+    # unless a group called name holds it.
+    stimulus: str = (
+        r"stimulus(?=\s*[:=]|\s+(?!(on|off|onset|offset|start|end)\s*$))"
+        r"|!V IMGLOAD (FILL|CENTER|TOP_LEFT) +(?P<name>.*?\S)( +-?[\d.]+){0,4} *$"
+    )
     phase: str = r"(phase|utterance)(?![a-z])"
     phase_end: str = r"((phase|utterance)[ _-]?end|end[ _-](phase|utterance))(?![a-z])"
     lock: str = ""  # the markers around which gaze is measured; by default all
@@ -51,4 +55,4 @@ class StructureSettings(Section, frozen=True):
 def named(pattern: str, text: str) -> str | None:
     """The name that a marker gives, if it matches."""
     match = re.match(pattern, text, re.IGNORECASE)
-    return (text[match.end() :].strip(" :=_") or text) if match else None
+    return (match.groupdict().get("name") or text[match.end() :].strip(" :=_") or text) if match else None

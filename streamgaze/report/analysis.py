@@ -1,56 +1,43 @@
 """One recording through the pipeline, keeping what the report shows."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+import numpy as np
 from msgspec.structs import replace
 
 from streamgaze.attention.scanpath.matrix import SaccadeMatrix
 from streamgaze.attention.structure import StructureStage
-from streamgaze.attention.structure.held import FOLLOWS, T_END
 from streamgaze.attention.structure.showing import Showing
-from streamgaze.attention.structure.viewing import Viewing, Workspace
-from streamgaze.compiled import Bools, Floats, Ints
-from streamgaze.config import Config, make_config
+from streamgaze.compiled import Floats
+from streamgaze.config import Config, Settings, make_config, merge
+from streamgaze.config.structure import MAX_FIXATIONS, named
+from streamgaze.errors import StreamgazeError
 from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import End, FixationEnd, SaccadeEnd
 from streamgaze.events.quality import Quality
 from streamgaze.events.scanpath import ScanpathEvent
 from streamgaze.events.session import Alert, MarkerEvent
-from streamgaze.events.structure import LockedEvent, StructureEvent
+from streamgaze.events.structure import LockedEvent
 from streamgaze.inputs import Input
+from streamgaze.offline import open_run
 from streamgaze.pipeline import Pipeline
-from streamgaze.report.stimuli import Stimulus
-from streamgaze.source import Chunk, Recording
-from streamgaze.sphere import from_plane
+from streamgaze.report.views import Shown, View, by_stimulus, stimulus_name
+from streamgaze.source import Chunk
 
-POOLED = "all trials together"
-_POOLED_ROUNDS = 150  # updates, each with the work of one new fixation
-
-
-@dataclass
-class View:
-    """The final structure of a trial, a stimulus or a whole recording, with the fixations behind it."""
-
-    event: StructureEvent
-    fixations: Floats  # rows of x, y, start and end; for a headset, in the plane at `anchor`
-    regions: Ints
-    follows: Bools  # whether each came straight after the one before
-    anchor: tuple[float, float] | None
-    stimulus: str | None = None  # as a marker named it
-    picture: Stimulus | None = None
-    pooled: bool = False
-
-    def gaze(self, x: float, y: float) -> tuple[float, float]:
-        """A point of the fixations' plane as events give it."""
-        return from_plane(*self.anchor, x, y, 1) if self.anchor else (x, y)
+# Offline there is no need to forget old fixations, nor to slide a window.
+DEFAULTS = {"structure": {"max_fixations": MAX_FIXATIONS}}
+FIXED = {"stages": ["gct", "quality", "scanpath"], "gct": {"update_interval_s": float("inf")}}
 
 
 @dataclass
 class Run:
     name: str
+    path: Path
     config: Config
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
     t_first: float = 0.0
     samples: int = 0
     rate_hz: float | None = None
@@ -58,7 +45,7 @@ class Run:
     views: list[View] = field(default_factory=list)
     trials: list[ScanpathEvent] = field(default_factory=list)
     last: ScanpathEvent | None = None  # has the measures of the whole run
-    stimulus_at: dict[float, str] = field(default_factory=dict)  # by the trial's start
+    shown: dict[float | None, list[Shown]] = field(default_factory=dict)  # by the trial's start; None outside trials
     saccade_rows: list[tuple[str | None, Floats]] = field(default_factory=list)
     movements: list[End] = field(default_factory=list)
     quality: list[Quality] = field(default_factory=list)
@@ -75,17 +62,20 @@ class Run:
     def saccades(self) -> list[SaccadeEnd]:
         return [event for event in self.movements if isinstance(event, SaccadeEnd)]
 
+    def shown_in(self, trial: ScanpathEvent) -> list[Shown]:
+        return self.shown.get(None if trial.trial is None else trial.t_start, [])
 
-def analyse(recording: Recording, config: Config, extra: Sequence[Input] = ()) -> Run:
+    def stimulus_of(self, trial: ScanpathEvent) -> str | None:
+        return stimulus_name(self.shown_in(trial))
+
+
+def analyse(name: str, paths: list[Path], settings: Settings, extra: Sequence[Input] = ()) -> Run:
     """`extra` are further inputs, timed from the first sample."""
-    config = make_config(config, {"stages": ["gct", "quality", "scanpath"], "gct": {"update_interval_s": float("inf")}})
-    run = Run(recording.name, config, [])
-
-    def keep(event: StructureEvent, viewing: Viewing) -> None:
-        run.views.append(_view(event, viewing))
-
-    matrix = SaccadeMatrix(config)
-    pipeline = Pipeline(config, [lambda config: StructureStage(config, keep), lambda _: matrix])
+    recording, config = open_run(paths, merge(DEFAULTS, settings))
+    config = make_config(config, FIXED)
+    run, matrix = Run(name, paths[0], config), SaccadeMatrix(config)
+    structure = StructureStage(config, lambda event, viewing: run.views.append(View.of(event, viewing)))
+    pipeline = Pipeline(config, [lambda _: structure, lambda _: matrix])
     for event in pipeline.run(_with_inputs(recording.chunks, extra, run)):
         if isinstance(event, End):
             run.movements.append(event)
@@ -102,42 +92,15 @@ def analyse(recording: Recording, config: Config, extra: Sequence[Input] = ()) -
             run.markers.append(event)
         elif isinstance(event, Alert) and event.active:
             run.alerts.append(event)
+    if not pipeline.samples_seen:
+        raise StreamgazeError(f"{paths[0]} holds no gaze samples; check that it is the right file")
     run.samples, run.rate_hz, run.mended = pipeline.samples_seen, pipeline.rate_hz, pipeline.counts
     run.saccade_rows, run.notes = matrix.rows, list(recording.notes)
-    _sort_out(run)
+    # The time between trials is dropped.
+    run.trials = [trial for trial in run.trials if trial.trial is not None] or run.trials
+    run.shown = _shown(run)
+    run.views = _views(run)
     return run
-
-
-def _view(event: StructureEvent, viewing: Viewing) -> View:
-    held = viewing.held
-    fixations, regions = held.table[:4, : held.count].T.copy(), held.indices[0, : held.count].copy()
-    follows = held.table[FOLLOWS, : held.count] != 0
-    return View(event, fixations, regions * bool(event.regions), follows, held.anchor if held.headset else None)
-
-
-def pooled(run: Run) -> View | None:
-    """All trials as one viewing, unless they are known to have shown different things."""
-    if len(run.views) < 2 or run.config.structure.per != "trial":
-        return None
-    if len({(view.stimulus, view.picture) for view in run.views}) > 1:
-        return None
-    viewing, last = Viewing(POOLED, run.config), run.views[-1]
-    held = viewing.held
-    for view in run.views:
-        viewing.outside += view.event.outside
-        for index, (x, y, start, end) in enumerate(view.fixations.tolist()):
-            if held.count and start == held.table[T_END, held.count - 1]:  # carried over from the trial before
-                held.table[T_END, held.count - 1] = end
-            else:
-                held.add(*view.gaze(x, y), start, end, bool(view.follows[index]))
-    work = Workspace(run.config.structure.max_fixations, viewing.regions.id_limit)
-    for _ in range(_POOLED_ROUNDS):
-        event = StructureEvent(last.event.t, last.event.t_decided, POOLED, True, 0, 0, 0, last.event.mapped, None)
-        event.size_deg = last.event.size_deg
-        viewing.describe(event, work)
-    view = _view(event, viewing)
-    view.stimulus, view.picture, view.pooled = last.stimulus, last.picture, True
-    return view
 
 
 def _with_inputs(chunks: Iterable[Chunk], extra: Sequence[Input], run: Run) -> Iterator[Chunk]:
@@ -150,18 +113,37 @@ def _with_inputs(chunks: Iterable[Chunk], extra: Sequence[Input], run: Run) -> I
         yield chunk
 
 
-def _sort_out(run: Run) -> None:
-    """Drop the time between trials, and find each trial's stimulus."""
-    run.trials = [trial for trial in run.trials if trial.trial is not None] or run.trials
-    run.views = [view for view in run.views if view.event.name is not None] or run.views
+def _shown(run: Run) -> dict[float | None, list[Shown]]:
+    shown: dict[float | None, list[Shown]] = defaultdict(list)
     showing, start = Showing(run.config), None
     for marker in run.markers:
         if showing.read(marker.t, marker.text):
-            start = None if showing.trial is None else marker.t
-        if showing.stimulus and start is not None:
-            run.stimulus_at.setdefault(start, showing.stimulus)
-    if run.config.structure.per == "stimulus":
-        run.views = list({view.event.name: view for view in run.views}.values())
-    by_end = {(trial.trial, trial.t): run.stimulus_at.get(trial.t_start) for trial in run.trials}
-    for view in run.views:
-        view.stimulus = by_end.get((view.event.name, view.event.t))
+            before, start = start, None if showing.trial is None else marker.t
+            if showing.stimulus and shown[before]:  # named ahead of its trial
+                shown[start].append(shown[before].pop()._replace(t=marker.t))
+        elif name := named(run.config.structure.stimulus, marker.text):
+            shown[start].append(Shown(marker.t, name, marker.text))
+    return shown
+
+
+def _views(run: Run) -> list[View]:
+    """Each with its stimulus, and with a name of its own."""
+    views = [view for view in run.views if view.name is not None] or run.views
+    per, every = run.config.structure.per, [marker for shown in run.shown.values() for marker in shown]
+    if per == "trial":
+        by_end = {(trial.trial, trial.t): run.shown_in(trial) for trial in run.trials}
+        for view in views:
+            view.shown = by_end.get((view.name, view.event.t), [])
+        times = np.array([(fixation.t_start, fixation.t_end) for fixation in run.fixations]).reshape(-1, 2)
+        views = [part for view in views for part in by_stimulus(view, times, run.config)]
+    else:
+        views = list({view.name: view for view in views}.values())
+        for view in views:
+            view.shown = [marker for marker in every if per == "run" or marker.name == view.name]
+        views = [view for view in views if view.shown] or views
+    seen: Counter[str | None] = Counter()
+    for view in views:
+        seen[view.name] += 1
+        if view.name and seen[view.name] > 1:
+            view.name += f" #{seen[view.name]}"
+    return views

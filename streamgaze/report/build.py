@@ -7,15 +7,16 @@ from os import PathLike
 from pathlib import Path
 
 from streamgaze.attention.scanpath.compare import compare_stimuli
-from streamgaze.config import Config, Settings, make_config, merge
-from streamgaze.config.structure import MAX_FIXATIONS
+from streamgaze.config import Settings
 from streamgaze.errors import StreamgazeError
+from streamgaze.formats.text import first_bytes
 from streamgaze.inputs import Input
-from streamgaze.offline import find_runs, open_run
-from streamgaze.report.analysis import Run, analyse, pooled
+from streamgaze.offline import find_runs
+from streamgaze.report.analysis import Run, analyse
 from streamgaze.report.page import render
+from streamgaze.report.placing import place_pictures
 from streamgaze.report.sheets import read_corners, read_utterances
-from streamgaze.report.stimuli import Stimulus, find_stimuli, named_in
+from streamgaze.report.stimuli import find_stimuli
 from streamgaze.report.study import MAX_STIMULI, name_pattern, who_saw_what
 from streamgaze.report.tables import (
     FIRST_COLUMN,
@@ -26,12 +27,15 @@ from streamgaze.report.tables import (
     to_csv,
     view_tables,
 )
+from streamgaze.report.views import View, pooled
 from streamgaze.study.batch import find_files
 from streamgaze.study.tables import refuse_other_file
 
 Paths = Iterable[str | PathLike[str]]
 
 _PAGE_START = b"<!doctype html><!-- streamgaze report -->"
+_TABLE_START = FIRST_COLUMN.encode("utf-8-sig")  # with the mark that tells Excel the encoding
+_MAX_NAMED = 3  # recordings, in one warning
 
 
 def write_report(
@@ -46,38 +50,22 @@ def write_report(
     tables: str | PathLike[str] | None = None,
     pictures: int = 24,
 ) -> list[str]:
-    """Write the page and, into the folder `tables`, its CSV files. Returns what the reader should be warned of."""
+    """Write the page and, into the folder `tables`, its CSV files. Returns what the reader should be warned of.
+
+    Recordings that cannot be read are left out and named on the page; the error is raised once that is written.
+    """
     out, folder, pattern = Path(out), None if tables is None else Path(tables), name_pattern(names)
     if out.is_dir():
         raise StreamgazeError(f"{out} is a folder; name the page, such as {out / 'report.html'}")
     refuse_other_file(out, _PAGE_START)
     images = find_stimuli(map(Path, stimuli))
-    groups = find_runs(find_files([Path(file) for file in files], folder))
-    if not groups:
-        raise StreamgazeError("there is no recording to report on; name at least one file")
-    extra: list[list[Input]] = [[] for _ in groups]
-    for option, given, read in (("utterances", utterances, read_utterances), ("corners", corners, read_corners)):
-        paths = [Path(path) for path in given]
-        if paths and len(paths) != len(groups):
-            raise StreamgazeError(
-                f"there are {len(groups)} recordings and {len(paths)} --{option}; give one for each, in the same order"
-            )
-        for inputs, path in zip(extra, paths, strict=False):
-            inputs += read(path)
-
-    # Offline there is no need to forget old fixations.
-    settings = merge({"structure": {"max_fixations": MAX_FIXATIONS}}, settings or {})
-    runs: list[Run] = []
-    notes: list[str] = []
-    repeats = Counter(group[0].name for group in groups)
-    for group, inputs in zip(groups, extra, strict=True):
-        recording, config = open_run(group, settings)
-        recording.name = group[0].name if repeats[group[0].name] == 1 else group[0].as_posix()
-        runs.append(analyse(recording, _sized(config, images, bool(corners)), inputs))
-    _match_pictures(runs, images)
-    for run, inputs in zip(runs, extra, strict=True):
-        notes += _warnings(run, images, inputs)
-        if together := pooled(run):
+    sheets = {"utterances": list(map(Path, utterances)), "corners": list(map(Path, corners))}
+    groups = _find_recordings(list(map(Path, files)), [*sheets["utterances"], *sheets["corners"]], folder)
+    runs, notes, failures = _analyse_all(groups, sheets, settings or {})
+    place_pictures(runs, images)
+    notes += _picture_warnings(runs) if images else []
+    for run in runs:
+        if run.config.structure.per == "trial" and (together := pooled(run.views, run.config)):
             run.views.insert(0, together)
 
     all_tables: Tables = {}
@@ -93,54 +81,92 @@ def write_report(
     comparisons.sort(key=lambda comparison: -comparison.participants)
     all_tables["comparison"] = [row for comparison in comparisons for row in comparison_rows(comparison)]
 
-    # Every recording gets a picture before any gets a second, and those of one stimulus stand together.
-    drawn = [item for row in zip_longest(*views) for item in row if item][:pictures]
-    if len(runs) > 1:
-        drawn.sort(key=lambda item: item[1].picture.name if item[1].picture else item[1].stimulus or "")
-    notes = list(dict.fromkeys(notes))
-    page = render(runs, drawn, all_tables, seen, comparisons, notes)
+    drawn = _to_draw(views, pictures)
+    page = render(runs, drawn, all_tables, seen, comparisons, [f"left out: {why}" for why in failures] + notes)
     if folder is not None:
         _write_tables(folder, all_tables | {"saccade_matrix": [row for run in runs for row in saccade_matrix(run)]})
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(_PAGE_START + page.encode(errors="replace"))
+    if failures:
+        raise StreamgazeError(f"wrote {out} without {len(failures)} of {len(groups)} recordings: {_some(failures)}")
     return notes
 
 
-def _sized(config: Config, images: Sequence[Stimulus], mapped: bool) -> Config:
-    """A single picture that does not fill the screen is the stimulus, and the screen around it is not."""
-    if len(images) != 1 or mapped or config.structure.corners or config.structure.stimulus_deg:
-        return config
-    if config.geometry.headset or images[0].share_of(config.geometry) == (1.0, 1.0):
-        return config
-    return make_config(config, {"structure": {"stimulus_deg": images[0].size_deg(config.geometry)}})
+def _find_recordings(given: list[Path], sheets: list[Path], folder: Path | None) -> list[list[Path]]:
+    """A study's folder may also hold the utterances, the corners and an earlier report's tables."""
+    others = {path.resolve() for path in sheets}
+    if folder is not None and folder.is_dir():
+        others |= {path.resolve() for path in folder.glob("*.csv") if first_bytes(path).startswith(_TABLE_START)}
+    groups = find_runs(path for path in find_files(given, folder) if path.resolve() not in others)
+    if not groups:
+        raise StreamgazeError("there is no recording to report on; name at least one file")
+    return groups
 
 
-def _match_pictures(runs: Sequence[Run], images: Sequence[Stimulus]) -> None:
-    """By name; a single picture that nothing names goes under everything."""
+def _analyse_all(
+    groups: list[list[Path]], sheets: dict[str, list[Path]], settings: Settings
+) -> tuple[list[Run], list[str], list[str]]:
+    """The runs, warnings about them, and why any others could not be read."""
+    extra: list[list[Input]] = [[] for _ in groups]
+    for option, read in (("utterances", read_utterances), ("corners", read_corners)):
+        if (paths := sheets[option]) and len(paths) != len(groups):
+            raise StreamgazeError(
+                f"there are {len(groups)} recordings and {len(paths)} --{option}; give one for each, in the same order"
+            )
+        for inputs, path in zip(extra, paths, strict=False):
+            inputs += read(path)
+    runs, notes, failures = [], [], []
+    repeats = Counter(group[0].name for group in groups)
+    for group, inputs in zip(groups, extra, strict=True):
+        name = group[0].name if repeats[group[0].name] == 1 else group[0].as_posix()
+        try:
+            runs.append(analyse(name, group, settings, inputs))
+        except StreamgazeError as error:
+            failures.append(str(error) if group[0].name in str(error) else f"{name}: {error}")
+        else:
+            notes += _run_warnings(runs[-1], inputs)
+    if not runs:
+        raise StreamgazeError(failures[0])
+    return runs, notes, failures
+
+
+def _to_draw(views: Sequence[Sequence[tuple[Run, View, Tables]]], limit: int) -> list[tuple[Run, View, Tables]]:
+    """Those with a picture come first, and every recording gets one before any gets a second."""
+    turns = [item for row in zip_longest(*views) for item in row if item]
+    drawn = sorted(turns, key=lambda item: not item[1].picture)[:limit]
+    if len(views) > 1:  # those of one stimulus stand together
+        drawn.sort(key=lambda item: (not (p := item[1].picture), p.name if p else item[1].stimulus or ""))
+    return drawn
+
+
+def _some(texts: Sequence[str]) -> str:
+    more = len(texts) - _MAX_NAMED
+    return " | ".join(texts[:_MAX_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _picture_warnings(runs: Sequence[Run]) -> list[str]:
     views = [(run, view) for run in runs for view in run.views]
-    for run, view in views:
-        view.picture = named_in(images, view.stimulus, view.event.name, run.name)
-    if len(images) == 1 and not any(view.picture for _, view in views):
-        for _, view in views:
-            view.picture = images[0]
-
-
-def _warnings(run: Run, images: Sequence[Stimulus], inputs: Sequence[Input]) -> list[str]:
     notes = []
-    for view in run.views if images else ():
-        if not view.picture:
-            notes.append(
-                f"{run.name}: gaze is drawn without a picture where no picture's name is in the trial's or file's"
-            )
-        elif view.anchor:
-            notes.append("a headset's gaze has no fixed place on a picture, so the stimulus is shown beside it")
-        elif not view.event.size_deg:
-            notes.append(
-                "the stimulus's size is unknown, so it is shown beside the gaze and not under it; "
-                "pass --screen-mm and --distance-mm, or --stimulus-deg"
-            )
+    if bare := [view.stimulus or run.name for run, view in views if not view.picture]:
+        notes.append(
+            f"{len(bare)} of {len(views)} viewings have no picture, since their markers, trial or file name none of "
+            f"those given (a trial's number is no name), or several: {_some(list(dict.fromkeys(bare)))}"
+        )
+    beside = [view for _, view in views if view.picture and not view.box]
+    if any(view.anchor for view in beside):
+        notes.append("a headset's gaze has no fixed place on a picture, so the stimulus is shown beside it")
+    if any(not view.anchor for view in beside):
+        notes.append(
+            "the stimulus's size is unknown, so it is shown beside the gaze and not under it; "
+            "pass --screen-px, --screen-mm and --distance-mm, or --stimulus-deg"
+        )
+    return notes
+
+
+def _run_warnings(run: Run, inputs: Sequence[Input]) -> list[str]:
+    notes = []
     duration_s = run.last.overall.total_time_s if run.last else 0.0
-    if inputs and (late := sum(item.t > duration_s + 1 for item in inputs)):
+    if late := sum(item.t > duration_s + 1 for item in inputs):
         notes.append(
             f"{run.name}: {late} of {len(inputs)} times in its utterances or corners are after its end "
             f"({duration_s:.1f} s); they should be seconds from the first sample"
@@ -157,7 +183,7 @@ def _write_tables(folder: Path, tables: Tables) -> None:
     paths = {name: folder / f"{name}.csv" for name in tables}
     tables = tables | {"comparison": [{FIRST_COLUMN: "all"} | row for row in tables["comparison"]]}
     for path in paths.values():
-        refuse_other_file(path, FIRST_COLUMN.encode("utf-8-sig"))  # with the mark that tells Excel the encoding
+        refuse_other_file(path, _TABLE_START)
     folder.mkdir(parents=True, exist_ok=True)
     for name, rows in tables.items():
         paths[name].write_bytes(to_csv(rows).encode("utf-8-sig"))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from streamgaze.report.analysis import Run
-from streamgaze.report.tables import LOCKED_MEASURES, Row
+from streamgaze.report.tables import LOCKED_MEASURES, PHASE_ONSETS, STIMULUS_ONSETS, Row
 
 Chart = dict[str, Any]
 
@@ -97,13 +97,15 @@ def gct_histograms(run: Run) -> list[Chart]:
 
 
 def locked_curves(rows: Sequence[Row]) -> list[tuple[str, int, list[Chart]]]:
-    """For the phase onsets and the kinds of marker with most gaze around them: the name, the count and three curves."""
+    """For the onsets and the kinds of marker with most gaze around them: the name, the count and three curves."""
     groups: dict[str, list[Row]] = {}
     for row in rows:
-        groups.setdefault(row["markers"], []).append(row)
+        if not row["markers"].startswith("!"):  # EyeLink's notes to its own programs
+            groups.setdefault(row["markers"], []).append(row)
     counts = {name: max(row["count"] for row in group) for name, group in groups.items()}
     filled = {name: sum(row["count"] for row in group) for name, group in groups.items()}
-    names = sorted(filter(counts.get, groups), key=lambda name: (name != "phase onsets", -filled[name]))[:_MAX_GROUPS]
+    onsets = PHASE_ONSETS, STIMULUS_ONSETS
+    names = sorted(filter(counts.get, groups), key=lambda name: (name not in onsets, -filled[name]))[:_MAX_GROUPS]
     labelled = list(zip(LOCKED_MEASURES, _LOCKED_LABELS, strict=True))
     return [(name, counts[name], [_curve(groups[name], *pair) for pair in labelled]) for name in names]
 

@@ -11,17 +11,18 @@ import msgspec
 
 from streamgaze import __version__
 from streamgaze.attention.scanpath.compare import Comparison
-from streamgaze.config import Config
+from streamgaze.config import make_config
 from streamgaze.report import charts, pictures
-from streamgaze.report.analysis import Run, View
+from streamgaze.report.analysis import DEFAULTS, FIXED, Run
 from streamgaze.report.study import Seen
 from streamgaze.report.tables import Tables, comparison_rows, to_csv
+from streamgaze.report.views import View
 
 MAX_ROWS = 100  # of a table on the page
 MAX_COMPARISONS = 10
 _MAX_EMBEDDED_ROWS = 20_000
 _SECTIONS = ("source", "geometry", "cleanup", "detector", "gct", "quality", "trials", "structure", "areas")
-_SHARES = ("share", "data_loss", "within_extremes")
+_SHARES = ("share", "data_loss", "in_blinks", "within_extremes")
 _MIXED = ("mean_a", "mean_b", "difference", "low", "high")  # each row has its own unit
 _HEADINGS = {
     "t": "Time (s)",
@@ -69,7 +70,7 @@ def cell(value: Any, column: str, values: Sequence[Any]) -> str:
         if column in _SHARES:
             return f"{value:.1%}"
         largest = 0 if column in ("t", "t_start") else max(abs(v) for v in values if isinstance(v, float))
-        return f"{value:.{3 if largest < 1 else 2 if largest < 100 or column in _MIXED else 1}f}"
+        return f"{value:z.{3 if largest < 1 else 2 if largest < 100 or column in _MIXED else 1}f}"
     return heading(value) if column == "measure" else str(value)
 
 
@@ -83,7 +84,7 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 def _settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """Each distinct set of settings, and the recordings that had it."""
-    defaults = dict(_flat(msgspec.to_builtins(Config())))
+    defaults = dict(_flat(msgspec.to_builtins(make_config(DEFAULTS, FIXED))))
     groups: dict[tuple[tuple[str, str], ...], list[str]] = {}
     for run in runs:
         plain = msgspec.to_builtins(run.config)
@@ -92,6 +93,14 @@ def _settings(runs: Sequence[Run]) -> list[dict[str, Any]]:
         {"runs": names, "values": [(key, value, defaults.get(key) != value) for key, value in values]}
         for values, names in groups.items()
     ]
+
+
+def _label(run: Run, view: View, several: bool) -> str:
+    name = view.name
+    if name and view.event.name and not view.pooled and not name.lower().startswith(run.config.structure.per):
+        name = f"{run.config.structure.per} {name}"
+    label = ", ".join(filter(None, (run.name if several or not name else None, name)))
+    return f"{label} ({view.stimulus})" if view.stimulus and view.stimulus not in (name or "") else label
 
 
 def _download(rows: Sequence[dict[str, Any]]) -> str | None:
@@ -131,7 +140,8 @@ def render(
                 "view": view,
                 "event": view.event,
                 "tables": own,
-                "marks": pictures.picture(view, run.config, shared),
+                "marks": pictures.picture(view, shared),
+                "label": _label(run, view, len(runs) > 1),
             }
             | {"image": stimuli.index(view.picture) if view.picture else None}
             for run, view, own in views

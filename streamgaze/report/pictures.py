@@ -10,12 +10,10 @@ from scipy.ndimage import gaussian_filter
 
 from streamgaze.attention.structure.envelopes import box
 from streamgaze.compiled import Floats
-from streamgaze.config import Config
 from streamgaze.events.structure import Point
-from streamgaze.geometry import half_tangents
-from streamgaze.report.analysis import View
 from streamgaze.report.stimuli import data_uri
 from streamgaze.report.tables import in_plane
+from streamgaze.report.views import Box, View
 
 WIDTH = 600
 HEAT_SD_DEG = 1.0
@@ -31,37 +29,35 @@ COLOURS = (
 
 
 class Frame:
-    """The stimulus if its size is known, and otherwise a box around `points`."""
+    """The picture or else the screen, if its size is known, and otherwise a box around `points`."""
 
-    def __init__(self, view: View, config: Config, points: Floats) -> None:
+    def __init__(self, view: View, points: Floats) -> None:
         size = None if view.anchor else view.event.size_deg
-        self.known = size is not None
+        edges = view.box or (Box.centred(*size) if size else _around(points))
         # A flat screen is linear in the tangent of the angle; mapped positions are linear already.
         self._flat = size is not None and not view.event.mapped and max(size) < 179
-        self._centre = (0.0, 0.0)
-        if size is None:
-            points = points if len(points) else np.zeros((1, 2))
-            low, high = points.min(axis=0), points.max(axis=0)
-            self._centre = tuple(((low + high) / 2).tolist())
-            width = float(max(high[0] - low[0], (high[1] - low[1]) * 4 / 3)) * 1.15 + 2
-            size = width, width * 0.75
-        self.size_deg = size
-        self._half = self._along(size[0] / 2), self._along(size[1] / 2)
-        # Pictures that differ within a run are each fitted to the screen.
-        on_screen = self._flat and view.picture and not config.structure.stimulus_deg and half_tangents(config.geometry)
-        self.share = view.picture.share_of(config.geometry) if on_screen and view.picture else (1.0, 1.0)
-        fills = self.known and view.picture and self.share == (1.0, 1.0)
-        self.height = round(WIDTH / (view.picture.aspect if fills and view.picture else self._half[0] / self._half[1]))
+        self._edges = Box(*map(self._along, edges))
+        self.size_deg = edges.size
+        aspect = view.picture.aspect if view.box and view.picture else self._edges.size[0] / self._edges.size[1]
+        self.height = max(round(WIDTH / aspect), 1)
 
     def _along(self, degrees: float) -> float:
         return math.tan(math.radians(degrees)) if self._flat else degrees
 
     def at(self, x: float, y: float) -> Point:
-        u, v = self._along(x - self._centre[0]) / self._half[0], self._along(y - self._centre[1]) / self._half[1]
-        return round((1 + u) * WIDTH / 2, 1), round((1 - v) * self.height / 2, 1)
+        (width, height), edges = self._edges.size, self._edges
+        u, v = (self._along(x) - edges.left) / width, (edges.top - self._along(y)) / height
+        return round(u * WIDTH, 1), round(v * self.height, 1)
 
     def path(self, points: Iterable[Point]) -> str:
         return " ".join("{},{}".format(*self.at(*point)) for point in points)
+
+
+def _around(points: Floats) -> Box:
+    points = points if len(points) else np.zeros((1, 2))
+    (x, y), (width, height) = ((points.min(axis=0) + points.max(axis=0)) / 2).tolist(), np.ptp(points, axis=0).tolist()
+    half = max(width, height * 4 / 3) * 0.575 + 3 * HEAT_SD_DEG
+    return Box(x - half, y - half * 0.75, x + half, y + half * 0.75)
 
 
 def _heat_map(view: View, frame: Frame) -> str:
@@ -83,8 +79,8 @@ def extent(views: Iterable[View]) -> Floats:
     return np.concatenate([np.empty((0, 2)), *unknown])
 
 
-def picture(view: View, config: Config, shared: Floats) -> dict[str, Any]:
-    frame, event = Frame(view, config, view.fixations[:, :2] if view.anchor else shared), view.event
+def picture(view: View, shared: Floats) -> dict[str, Any]:
+    frame, event = Frame(view, view.fixations[:, :2] if view.anchor else shared), view.event
     shown = view.fixations[:MAX_MARKS].tolist()
     scale = min(1.0, math.sqrt(60 / max(len(shown), 1)))
     first = view.fixations[0, 2] if shown else 0.0
@@ -93,13 +89,18 @@ def picture(view: View, config: Config, shared: Floats) -> dict[str, Any]:
     bar_deg = 10 ** math.floor(math.log10(frame.size_deg[0] / 4))
     bar_deg *= 5 if bar_deg * 20 <= frame.size_deg[0] else 1
 
+    every = math.ceil(len(view.fixations) / (4 * MAX_MARKS)) or 1  # in the strip, which has no room for more
+
     def along(t: float) -> float:
         return round(100 * min(max(float((t - first) / span), 0), 1), 2)
 
     return {
         "frame": frame,
         "heat": _heat_map(view, frame),
-        "line": frame.path((x, y) for x, y, _, _ in shown),
+        "line": "".join(  # broken where the eyes were lost or elsewhere
+            "{}{},{}".format("L" if follows and index else "M", *frame.at(x, y))
+            for index, ((x, y, _, _), follows) in enumerate(zip(shown, view.follows.tolist(), strict=False))
+        ),
         "dots": [
             (*frame.at(x, y), round(max(min(22 * math.sqrt(end - start), 26) * scale, 1.5), 1), COLOURS[region])
             for (x, y, start, end), region in zip(shown, view.regions.tolist(), strict=False)
@@ -115,8 +116,10 @@ def picture(view: View, config: Config, shared: Floats) -> dict[str, Any]:
         "bar": (bar_deg, round(bar_deg / frame.size_deg[0] * WIDTH, 1)),
         "span_s": float(span),
         "strip": [
-            (along(start), round(along(end) - along(start), 2), region, COLOURS[region])
-            for (_, _, start, end), region in zip(view.fixations.tolist(), view.regions.tolist(), strict=True)
-        ][: 4 * MAX_MARKS],
+            (along(start), round((along(end) - along(start)) * every, 2), region, COLOURS[region])
+            for (_, _, start, end), region in zip(
+                view.fixations[::every].tolist(), view.regions[::every].tolist(), strict=True
+            )
+        ],
         "phases": [(along(p.t_start), along(p.t_end) - along(p.t_start), p.name) for p in event.phases if p.name],
     }

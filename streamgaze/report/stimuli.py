@@ -1,23 +1,21 @@
-"""The pictures that were shown, and which viewing each belongs to."""
+"""The picture files that were shown."""
 
 import base64
 import io
-import math
-import re
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageOps
 
-from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
-from streamgaze.geometry import half_tangents
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 _MAX_SIDE_PX = 1400
-_SAME_SHAPE = 1.07  # pixels are not always square, nor screens measured well
+_WHITES = (1, 255, 4095, 65535)  # of grey pictures that are not stored in bytes
 
 
 def data_uri(image: Image.Image, kind: str) -> str:
@@ -34,41 +32,43 @@ class Stimulus:
     def name(self) -> str:
         return self.path.stem
 
-    @cached_property
-    def _loaded(self) -> tuple[float, str]:
-        try:
-            with Image.open(self.path) as file:
-                image = ImageOps.exif_transpose(file)
-                if image.mode.startswith("I;16"):
-                    image = image.point(lambda value: value / 257)
-                image = image.convert("RGBA")
-        except (OSError, ValueError, Image.DecompressionBombError) as error:
-            raise StreamgazeError(f"cannot read {self.path} as a picture ({error}); give a PNG or JPEG file") from error
-        aspect = image.width / image.height
-        image.thumbnail((_MAX_SIDE_PX, _MAX_SIDE_PX))
-        flat = Image.new("RGB", image.size, "white")
-        flat.paste(image, mask=image)
-        return aspect, data_uri(flat, "jpeg")
+    @property
+    def size_px(self) -> tuple[int, int]:
+        return self._loaded[0]
 
     @property
     def aspect(self) -> float:
-        return self._loaded[0]
+        return self.size_px[0] / self.size_px[1]
 
     @property
     def uri(self) -> str:
         return self._loaded[1]
 
-    def share_of(self, geometry: Geometry) -> tuple[float, float]:
-        """The share of the screen's width and height that it takes when made as large as fits."""
-        width, height = geometry.screen_px or half_tangents(geometry) or (self.aspect, 1.0)
-        ratio = self.aspect * height / width
-        return (1.0, 1.0) if 1 / _SAME_SHAPE < ratio < _SAME_SHAPE else (min(ratio, 1.0), min(1 / ratio, 1.0))
+    @cached_property
+    def _loaded(self) -> tuple[tuple[int, int], str]:
+        try:
+            quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
+            with quiet, Image.open(self.path) as file:
+                width, height = file.size
+                file.draft(None, (_MAX_SIDE_PX, _MAX_SIDE_PX))
+                image = _in_bytes(ImageOps.exif_transpose(file))
+        except Image.DecompressionBombError as error:
+            raise StreamgazeError(f"{self.path} has over 178 million pixels; give a smaller copy") from error
+        except (OSError, ValueError) as error:
+            raise StreamgazeError(f"cannot read {self.path} as a picture ({error}); give a PNG or JPEG file") from error
+        turned = (image.width > image.height) != (width > height)
+        image.thumbnail((_MAX_SIDE_PX, _MAX_SIDE_PX))
+        flat = Image.new("RGB", image.size, "grey")  # on which both black and white drawings show
+        flat.paste(image, mask=image)
+        return (height, width) if turned else (width, height), data_uri(flat, "jpeg")
 
-    def size_deg(self, geometry: Geometry) -> tuple[float, float] | None:
-        if not (half := half_tangents(geometry)):
-            return None
-        width, height = (2 * math.degrees(math.atan(h * s)) for h, s in zip(half, self.share_of(geometry), strict=True))
-        return width, height
+
+def _in_bytes(image: Image.Image) -> Image.Image:
+    if image.mode[0] in "IF":  # Pillow would cut these off at 255
+        grey = np.nan_to_num(np.asarray(image, np.float32)).clip(0)
+        white = next((white for white in _WHITES if grey.max() <= white), grey.max())
+        image = Image.fromarray((grey / white * 255).round().astype(np.uint8))
+    return image.convert("RGBA")
 
 
 def find_stimuli(paths: Iterable[Path]) -> list[Stimulus]:
@@ -76,18 +76,8 @@ def find_stimuli(paths: Iterable[Path]) -> list[Stimulus]:
     for path in paths:
         if not path.exists():
             raise StreamgazeError(f"there is no stimulus {path}; check the path")
-        inside = sorted(p for p in path.iterdir() if p.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
+        inside = sorted(p for p in path.rglob("[!.]*") if p.suffix.lower() in SUFFIXES) if path.is_dir() else [path]
         if not inside:
             raise StreamgazeError(f"{path} holds no picture; give PNG or JPEG files")
         found += inside
-    return [Stimulus(path) for path in dict.fromkeys(found)]
-
-
-def named_in(stimuli: Sequence[Stimulus], *names: str | None) -> Stimulus | None:
-    """The picture whose name stands as a word in the first of `names` that has one; of several, the longest."""
-    for name in filter(None, names):
-        hits = [s for s in stimuli if s.name.casefold() in name.casefold()]
-        hits = [s for s in hits if re.search(rf"(?<![^\W_]){re.escape(s.name)}(?![^\W_])", name, re.IGNORECASE)]
-        if hits:
-            return max(hits, key=lambda stimulus: len(stimulus.name))
-    return None
+    return [Stimulus(path) for path in {path.resolve(): path for path in found}.values()]

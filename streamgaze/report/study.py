@@ -31,21 +31,25 @@ def name_pattern(text: str | None) -> re.Pattern[str] | None:
     return pattern
 
 
+def is_number(name: str) -> bool:
+    """Such a trial's name says when it came, not what it showed."""
+    return re.fullmatch(r"(trial[ _-]?(start|id)?|start[ _-]trial)?[\d\W_]*", name, re.IGNORECASE) is not None
+
+
 def who_saw_what(runs: Sequence[Run], names: re.Pattern[str] | None) -> list[Seen]:
     """A trial's stimulus is what a marker calls it; a recording without trials has it in the file's name."""
     seen = []
     for run in runs:
-        match = re.search(names or DEFAULT_NAMES, run.name.rpartition("/")[2])
-        if names and not match:
-            raise StreamgazeError(f"--names does not match {run.name}; change it so that it fits every file")
+        match = re.search(names or DEFAULT_NAMES, run.path.name)
+        if names and not (match := match or names.search(run.path.resolve().as_posix())):
+            raise StreamgazeError(f"--names does not match {run.path}; change it so that it fits every file")
         parts = match.groupdict() if match else {}
         for trial in run.trials:
             participant = parts.get("participant") if names or trial.trial is None else run.name
-            stimulus = run.stimulus_at.get(trial.t_start)
+            stimulus = run.stimulus_of(trial)
             if trial.trial is None or names:
                 stimulus = stimulus or parts.get("stimulus")
-            # A trial's number says when it came, not what it showed.
-            if not stimulus and trial.trial and not re.fullmatch(r"(trial\w*)?[\d\W_]*", trial.trial, re.IGNORECASE):
+            if not stimulus and trial.trial and not is_number(trial.trial):
                 stimulus = trial.trial
             if participant and stimulus and trial.measures.fixations:
                 seen.append(Seen(run.name, participant, stimulus, trial.measures))

@@ -10,19 +10,22 @@ from typing import Any
 import numpy as np
 from msgspec.structs import asdict
 
-from streamgaze.attention.scanpath.compare import Comparison
+from streamgaze.attention.scanpath.compare import RULE, Comparison
 from streamgaze.attention.structure.envelopes import area, box, within_extremes
 from streamgaze.attention.structure.regions import cluster_table
+from streamgaze.config.structure import named
 from streamgaze.events.scanpath import Measures
 from streamgaze.events.structure import LockedEvent, Point
 from streamgaze.formats.export.cells import as_text
-from streamgaze.report.analysis import Run, View
+from streamgaze.report.analysis import Run
+from streamgaze.report.views import View
 from streamgaze.sphere import to_plane
 
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
 FIRST_COLUMN = "recording"
+PHASE_ONSETS, STIMULUS_ONSETS, TRIAL_STARTS = "phase onsets", "stimulus onsets", "trial starts"
 LOCKED_MEASURES = ("saccade_rate_hz", "stability", "dispersion_deg")
 
 
@@ -62,10 +65,12 @@ def run_tables(run: Run) -> Tables:
         "blinks": kinds.count("blink.end"),
         "trials": sum(trial.trial is not None for trial in run.trials),
     }
+    measured_s = sum(q.t_end - q.t_start for q in run.quality)
     quality = {
         "rate_hz": run.rate_hz,
         "samples": run.samples,
         "data_loss": _weighted((q.data_loss, q.t_end - q.t_start - q.blink_s) for q in run.quality),
+        "in_blinks": sum(q.blink_s for q in run.quality) / measured_s if measured_s else None,
         "rms_s2s_deg": _weighted(((q.rms_s2s, q.fixation_s) for q in run.quality), 2),
         "sd_deg": _weighted(((q.sd, q.fixation_s) for q in run.quality), 2),
         "bcea_deg2": _weighted((q.bcea, q.fixation_s) for q in run.quality),
@@ -79,7 +84,7 @@ def run_tables(run: Run) -> Tables:
         "quality": [quality],
         "alerts": [{"t": alert.t, "alert": alert.name, "message": alert.message} for alert in run.alerts],
         "trials": [
-            key | {"stimulus": run.stimulus_at.get(t.t_start), **asdict(t.measures), "ended_by_marker": not t.truncated}
+            key | {"stimulus": run.stimulus_of(t), **asdict(t.measures), "ended_by_marker": not t.truncated}
             for key, t in trials
         ],
         "areas": [key | asdict(measures) for key, trial in trials for measures in trial.areas],
@@ -95,7 +100,7 @@ def run_tables(run: Run) -> Tables:
         ],
         "gct": [{"measure": name, "share": share, "windows": len(run.windows)} for name, share in shares.items()],
         "markers": [{"t": marker.t, "text": marker.text} for marker in run.markers],
-        "locked": list(_locked(run.locked)),
+        "locked": list(_locked(run)),
     }
     return {name: [{FIRST_COLUMN: run.name} | row for row in rows] for name, rows in tables.items()}
 
@@ -108,12 +113,20 @@ def saccade_matrix(run: Run) -> list[Row]:
     ]
 
 
-def _locked(events: Sequence[LockedEvent]) -> Iterator[Row]:
-    """Phase onsets are one group; other markers are grouped by their text without its numbers."""
+def _kind(event: LockedEvent, run: Run) -> str:
+    if event.phase:
+        return PHASE_ONSETS
+    if run.config.trials.started(event.text) is not None:
+        return TRIAL_STARTS
+    if named(run.config.structure.stimulus, event.text):
+        return STIMULUS_ONSETS
+    return re.sub(r"[-+]?\d+(\.\d+)?", "#", event.text)
+
+
+def _locked(run: Run) -> Iterator[Row]:
     groups: dict[str, list[LockedEvent]] = {}
-    for event in sorted(events, key=lambda event: not event.phase):
-        name = "phase onsets" if event.phase else re.sub(r"[-+]?\d[\d.]*", "#", event.text)
-        groups.setdefault(name, []).append(event)
+    for event in run.locked:
+        groups.setdefault(_kind(event, run), []).append(event)
     for name, group in groups.items():
         for index, offset in enumerate(group[0].offsets_s):
             rates = [rate for event in group if (rate := event.saccade_rate_hz[index]) is not None]
@@ -148,7 +161,8 @@ def view_tables(run: Run, view: View) -> Tables:
     x, y = event.centre or (None, None)
     tables: Tables = {
         "structure": [
-            {"fixations": event.fixations, "outside": event.outside, "dropped": event.dropped, "empty": event.empty}
+            {"stimulus": view.stimulus, "picture": view.picture and view.picture.path.name}
+            | {"fixations": event.fixations, "outside": event.outside, "dropped": event.dropped, "empty": event.empty}
             | {"regions": len(regions), "centre_x": x, "centre_y": y, "hub": event.hub, "wcss": event.wcss}
             | {"strongest": _pair(event.strongest), "weakest": _pair(event.weakest), "buffer_deg": event.buffer_deg}
         ],
@@ -168,7 +182,7 @@ def view_tables(run: Run, view: View) -> Tables:
     }
     if view.pooled:  # each trial has listed its own
         tables["fixations"] = tables["phases"] = []
-    key = {FIRST_COLUMN: run.name, "viewing": event.name}
+    key = {FIRST_COLUMN: run.name, "viewing": view.name}
     return {name: [key | row for row in rows] for name, rows in tables.items()}
 
 
@@ -177,11 +191,12 @@ def _pair(pair: tuple[int, int] | None) -> str | None:
 
 
 def comparison_rows(comparison: Comparison) -> list[Row]:
+    """The rule's measures come first."""
     return [
         {"stimulus_a": comparison.first, "stimulus_b": comparison.second, "participants": comparison.participants}
         | {"measure": e.measure, "mean_a": e.first, "mean_b": e.second, "difference": e.difference}
         | {"low": e.interval[0], "high": e.interval[1], "dz": e.dz}
         | dict(zip(("dz_low", "dz_high"), e.dz_interval or (None, None), strict=True))
         | {"points_to": e.points_to}
-        for e in comparison.effects
+        for e in sorted(comparison.effects, key=lambda effect: effect.measure not in RULE)
     ]

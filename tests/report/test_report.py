@@ -28,6 +28,12 @@ def save(path, samples):
     return path
 
 
+def save_marked(path, samples, markers):
+    """`markers` are by the sample's number."""
+    lines = [f"{t},{x},{y},{markers.get(i, '')}" for i, (t, x, y) in enumerate(zip(*samples, strict=True))]
+    return write(path, "\n".join(["t,x,y,marker", *lines]))
+
+
 def write(path, text):
     path.write_text(text, encoding="utf-8")
     return path
@@ -84,11 +90,39 @@ def test_stimuli_are_compared_across_participants(tmp_path, picture):
     assert float(rows(tmp_path / "t/comparison.csv")[0]["difference"]) == 14
 
 
+def test_a_study_in_folders_with_a_bad_file_and_its_own_tables(tmp_path):
+    for person, extra in (("ann", 1), ("bo", 4)):
+        (tmp_path / person).mkdir()
+        save(tmp_path / person / "room.csv", gaze(*((x, y, 40) for x, y in SPOTS[:2])))
+        save(tmp_path / person / "yard.csv", gaze(*((x, y, 30 + extra) for x, y in SPOTS[: 2 + extra])))
+    options = {"names": r"(?P<participant>\w+)/(?P<stimulus>\w+)\.csv", "tables": tmp_path / "t"}
+    write_report([tmp_path], tmp_path / "r.html", SETTINGS, **options)
+    write(tmp_path / "bo/notes.txt", "the tracker fell over")
+    with pytest.raises(StreamgazeError, match=r"without 1 of 5 recordings: .*notes\.txt"):
+        write_report([tmp_path], tmp_path / "r.html", SETTINGS, **options)
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert "notes.txt" in page and "The means lean towards yard" in page and "<b>yard" not in page
+    assert float(rows(tmp_path / "t/comparison.csv")[0]["difference"]) == 2.5
+
+
+def test_many_recordings_give_one_warning_and_those_with_a_picture_are_drawn(tmp_path, picture):
+    files = [save(tmp_path / f"{name}.csv", on(SPOTS)) for name in (*"abcde", "z_room")]
+    (note,) = write_report(files, tmp_path / "r.html", SCREEN, stimuli=[picture], pictures=1)
+    assert note.startswith("5 of 6") and "<h3>z_room.csv" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_blinks_show_in_the_quality_and_onsets_are_one_kind(tmp_path):
+    samples = gaze(*[(0, 0, 80), (np.nan, np.nan, 20)] * 4, (0, 0, 100))
+    markers = {0: "trial a", 120: "stimulus x", 220: "trial b", 320: "stimulus y", 330: "load v1.vcl"}
+    write_report([save_marked(tmp_path / "a.csv", samples, markers)], tmp_path / "r.html", SETTINGS, tables=tmp_path)
+    (quality,) = rows(tmp_path / "quality.csv")
+    assert (float(quality["data_loss"]), float(quality["in_blinks"])) == approx((0, 0.16), abs=0.02)
+    kinds = {row["markers"]: row["count"] for row in rows(tmp_path / "locked.csv") if row["offset_s"] == "0.1"}
+    assert kinds == {"trial starts": "2", "stimulus onsets": "2", "load v#.vcl": "1"}
+
+
 def test_trials_are_pooled_unless_their_pictures_differ(tmp_path, picture):
-    t, x, y = on(SPOTS * 2)
-    markers = {0: "trial room", 128: "trial yard"}  # in the middle of a fixation
-    lines = [f"{t[i]},{x[i]},{y[i]},{markers.get(i, '')}" for i in range(len(t))]
-    path = write(tmp_path / "a.csv", "\n".join(["t,x,y,marker", *lines]))
+    path = save_marked(tmp_path / "a.csv", on(SPOTS * 2), {0: "trial room", 128: "trial yard"})  # within a fixation
     for stimuli, expected in (([], {"all trials together": "14"}), ([picture], {})):
         notes = write_report([path], tmp_path / "r.html", SCREEN, stimuli=stimuli, tables=tmp_path / "t")
         found = {row["viewing"]: row["fixations"] for row in rows(tmp_path / "t/structure.csv")}

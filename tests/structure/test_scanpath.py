@@ -115,5 +115,6 @@ def test_the_comparison_against_scipy():
 @pytest.mark.parametrize(("longest", "verdict"), [(0.2, "b"), (0.9, None)])
 def test_a_fixed_viewing_time_has_no_say_and_disagreement_gives_no_verdict(longest, verdict):
     a, b = Measures(5, 0.5, 0, 0, 0, 0, 20, 10.002), Measures(9, longest, 0, 0, 0, 0, 30, 10.0)
-    (comparison,) = compare_stimuli([(who, *seen) for who in "pq" for seen in (("a", a), ("b", b))])
+    late = [("r", "a", Measures(5, 0.5, 0, 0, 0, 0, 20, 10.2)), ("r", "b", b)]  # one recording was stopped late
+    (comparison,) = compare_stimuli([(who, *seen) for who in "pq" for seen in (("a", a), ("b", b))] + late)
     assert comparison.more_complex == verdict

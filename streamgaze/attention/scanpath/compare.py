@@ -14,7 +14,7 @@ from streamgaze.events.scanpath import Measures
 
 # The way each measure goes on the more complex stimulus. Degrees stand for length, as points depend on the rate.
 RULE = {"fixations": 1, "total_saccade_deg": 1, "total_time_s": 1, "max_fixation_s": -1}
-_SAME_TIME = 0.01  # total times that differ by less than this share were set by the experiment
+_SAME_TIME = 0.01  # mean total times that differ by less than this share are taken as set by the experiment
 
 Interval = tuple[float, float]
 
@@ -78,7 +78,7 @@ def _effect(measure: str, a: Floats, b: Floats, first: str, second: str) -> Effe
         dz = mean / sd
         low, high = (float(nctdtrinc(n - 1, p, dz * math.sqrt(n))) / math.sqrt(n) for p in (0.975, 0.025))
         dz_interval = (low, high) if math.isfinite(low + high) else None
-    fixed = measure == "total_time_s" and np.abs(b - a).max() < _SAME_TIME * a.mean()
+    fixed = measure == "total_time_s" and abs(mean) < _SAME_TIME * a.mean()
     lean = 0.0 if fixed or abs(mean) < 1e-9 else RULE.get(measure, 0) * mean
     points_to = None if not lean else second if lean > 0 else first
     return Effect(measure, float(a.mean()), float(b.mean()), (mean - margin, mean + margin), dz, dz_interval, points_to)

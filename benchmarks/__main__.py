@@ -14,19 +14,9 @@ from benchmarks.common import RESULTS, ROOT
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 SECTIONS = (
-    *(
-        "latency",
-        "throughput",
-        "client",
-        "kernels",
-        "detector_speed",
-        "interfaces",
-        "devices",
-        "files",
-        "files_saccades",
-    ),
-    *("recording", "recording_kills", "recording_lsl", "recording_day", "quality", "monitor", "monitor_long", "webcam"),
-    *("structure", "report", "search", "viewers"),
+    *("latency", "throughput", "client", "kernels", "detector_speed", "interfaces", "scale"),
+    *("devices", "files", "files_saccades", "recording", "recording_kills", "recording_lsl", "recording_day"),
+    *("quality", "monitor", "monitor_long", "webcam", "structure", "report", "search", "viewers"),
 )
 # These print the accuracy figures that stand on their subjects' own pages.
 PRINTED = (

@@ -1,35 +1,60 @@
 """From an LSL push to a subscriber, beside a bare relay and ezmsg. Arguments: rounds, and seconds a round."""
 
 import sys
+import time
 from collections import defaultdict
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 import psutil
 from matplotlib.figure import Figure
 
+from benchmarks import latency_aged
 from benchmarks.common import ROOT, Row, report
 from streamgaze.bench.rig import TYPES, Rig, percentiles
 from streamgaze.config import Config
 from streamgaze.offline import open_runs
+from streamgaze.transport.address import free_address
+from streamgaze.transport.connection import Connection
 
 RELAY, EZMSG, DEFAULT = "bare relay", "ezmsg", "streamgaze"
 RECORDING, STRUCTURE = "recording, with a stuck subscriber", "with the structure stage"
+AGED = "with the structure stage, in the tenth hour"
+CATCH_UP_S = 2.0
+WITH_STRUCTURE = ("--set", f"stages={[*Config().stages, 'structure']}")
 
 Delays = dict[tuple[str, str], list[float]]
+
+
+@contextmanager
+def aged_daemon(rig: Rig) -> Iterator[tuple[psutil.Process, str]]:
+    """It takes minutes to age, so one serves every round, and is suspended while the others have their turn."""
+    address = free_address()
+    run = ("run", "python:benchmarks.latency_aged:Aged", "--publish", address, "--set", f"lsl.stream={rig.name}")
+    with rig.running([sys.executable, "-m", "streamgaze", *run, *WITH_STRUCTURE]) as started:
+        with Connection(address, events=[], timeout_s=90) as connection:
+            while connection.request("status")["samples"] <= latency_aged.SAMPLES + 1000:
+                time.sleep(1)
+        process = psutil.Process(started.pid)
+        process.suspend()
+        try:
+            yield process, address
+        finally:
+            process.kill()
 
 
 def measure(rounds: int, seconds: float) -> tuple[Delays, dict[str, float], int]:
     """Delays by contender and type, each one's share of a core, and the samples missing from the recordings."""
     delays: Delays = defaultdict(list)
     cpu: dict[str, float] = defaultdict(float)
-    with Rig(1000.0) as rig:
+    with Rig(1000.0) as rig, aged_daemon(rig) as (aged, aged_address):
         contenders = {
             RELAY: rig.relay(),
             DEFAULT: rig.daemon(),
             EZMSG: [sys.executable, "-m", "benchmarks.latency_ezmsg", rig.name, rig.address],
             RECORDING: rig.daemon("--record", str(rig.folder / "recordings")),
-            STRUCTURE: rig.daemon("--set", f"stages={[*Config().stages, 'structure']}"),
+            STRUCTURE: rig.daemon(*WITH_STRUCTURE),
         }
         for _ in range(rounds):
             for name, command in contenders.items():
@@ -40,6 +65,12 @@ def measure(rounds: int, seconds: float) -> tuple[Delays, dict[str, float], int]
                     for kind, values in rig.delays_ms(socket, seconds).items():
                         delays[name, kind] += values
                     cpu[name] += (sum(psutil.Process(process.pid).cpu_times()[:2]) - before) / seconds / rounds
+            aged.resume()
+            with rig.subscribe(*TYPES, address=aged_address) as socket:
+                rig.delays_ms(socket, CATCH_UP_S)
+                for kind, values in rig.delays_ms(socket, seconds).items():
+                    delays[AGED, kind] += values
+            aged.suspend()
         stops = [line.split() for line in (rig.folder / "log").read_text().splitlines() if "stopped after" in line]
         processed = sum(int(words[words.index("after") + 1]) for words in stops[1::3])
         runs = open_runs(sorted((rig.folder / "recordings").iterdir()), {})
@@ -79,7 +110,7 @@ def main(rounds: int = 5, seconds: int = 5) -> None:
         return Row(what, text, f"relay {relay:.3f} ms", f"at most {most:g}x", ours <= most * relay)
 
     rows = []
-    for name in (DEFAULT, RECORDING, STRUCTURE):
+    for name in (DEFAULT, RECORDING, STRUCTURE, AGED):
         note = "" if name == DEFAULT else f", {name}"
         rows += [
             against_relay(f"`gaze` p50{note}", p50[name, "gaze"], relay50, 1.25),
@@ -107,7 +138,8 @@ def main(rounds: int = 5, seconds: int = 5) -> None:
     method = (
         "A sender pushes simulated gaze over LSL at 1000 Hz; a pyzmq subscriber in a third process times each message "
         "from the push of the sample that decided it. streamgaze runs its default chain; the pylsl-to-pyzmq relay and "
-        f"ezmsg pass samples on untouched. {rounds} interleaved rounds of {seconds} s each.\n\n"
+        f"ezmsg pass samples on untouched. {rounds} interleaved rounds of {seconds} s each. The tenth hour follows "
+        "nine hours of samples fed flat out, all in one trial.\n\n"
         "![The distribution of delays](images/latency.png)"
     )
     plot(delays)

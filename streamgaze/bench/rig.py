@@ -23,7 +23,7 @@ _PARTIES = (sys.executable, "-m", "streamgaze.bench.parties")
 _LOOPBACK = (
     "[multicast]\nResolveScope = machine\nListenAddress = 127.0.0.1\nInterfaces = {127.0.0.1}\n"
     "[lab]\nKnownPeers = {127.0.0.1}\n"
-    "[ports]\nIPv6 = disable\n[log]\nlevel = -2\n"
+    "[ports]\nIPv6 = disable\n[log]\nlevel = -3\n"
 )
 _START_S = 90.0  # a first run compiles
 _SETTLE_S = 1.0
@@ -61,9 +61,9 @@ class Rig:
             finally:
                 process.terminate()
 
-    def subscribe(self, *topics: str) -> zmq.Socket[bytes]:
+    def subscribe(self, *topics: str, address: str | None = None) -> zmq.Socket[bytes]:
         socket = self._context.socket(zmq.SUB)
-        socket.connect(self.address)
+        socket.connect(address or self.address)
         for topic in topics:
             socket.subscribe(topic)
         return socket

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from streamgaze.errors import StreamgazeError, require_extra
@@ -38,10 +39,20 @@ def _is_table(path: Path) -> bool:
     return path.name in ("events.csv", "windows.csv", "trials.csv", "verdicts.csv")
 
 
+def _guarded(job: Callable[[list[Path]], Outcome], run: list[Path]) -> Outcome:
+    """Whatever one file sets off, the hours spent on the others are not lost."""
+    try:
+        return job(run)
+    except Exception as error:
+        return Outcome(str(run[0]), f"{run[0]} failed with {error!r}; analyze it alone to see where")
+
+
 def outcomes(
     job: Callable[[list[Path]], Outcome], runs: list[list[Path]], jobs: int | None, dask: str | None
 ) -> Iterator[Outcome]:
     """Each run's outcome, in order."""
+    if len(runs) > 1:
+        job = partial(_guarded, job)
     size = sum(path.stat().st_size for run in runs for path in run if path.is_file())
     if not dask and (len(runs) == 1 or jobs == 1 or (jobs is None and size < _WORTH_SHARING_BYTES)):
         yield from map(job, runs)

@@ -88,6 +88,10 @@ def analyze_run(
     return outcome
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
 class _Tally:
     def __init__(self) -> None:
         self._kinds: Counter[str] = Counter()
@@ -112,17 +116,11 @@ class _Tally:
             details["fixation"] = f" (median {1000 * statistics.median(self._durations):.0f} ms)"
         if self._amplitudes:
             details["saccade"] = f" (median {statistics.median(self._amplitudes):.1f} deg)"
-        kinds = {
-            "fixation": "fixations",
-            "saccade": "saccades",
-            "pursuit": "pursuits",
-            "blink": "blinks",
-            "loss": "losses",
-        }
-        yield ", ".join(f"{self._kinds[kind]:,} {name}{details.get(kind, '')}" for kind, name in kinds.items())
+        kinds = ("fixation", "saccade", "pursuit", "blink", "loss")
+        yield ", ".join(_counted(self._kinds[kind], kind) + details.get(kind, "") for kind in kinds)
         if self._window and self._window.n_windows:
             known = [(name, share) for name, share in self._window.shares.items() if share is not None]
             shares = ", ".join(f"{share:.1%} {name.replace('_', ' ')}" for name, share in known)
-            yield f"{self._window.n_windows:,} GCT windows: {shares}"
+            yield f"{_counted(self._window.n_windows, 'GCT window')}: {shares}"
         elif self._window:
             yield "no whole GCT window: the recording or its targets are too brief; lower gct.window_s"

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
+from streamgaze.study.batch import outcomes
+from streamgaze.study.outcome import Outcome
 from tests.support import cli, columns, simulated
 
 
@@ -36,6 +38,15 @@ def test_a_bad_file_is_reported_and_the_rest_finish_alike_on_any_number_of_cores
     trials, events = table(tmp_path / "1", "trials"), table(tmp_path / "1", "events")
     assert trials[0]["file"] == "'=a.csv"
     assert sum(int(row["fixations"]) for row in trials) == sum(row["type"] == "fixation" for row in events) > 9
+
+
+def test_an_unforeseen_failure_costs_only_its_own_file(tmp_path):
+    def job(run):
+        return Outcome(run[0].name, samples=6 // int(run[0].name))
+
+    first, failed, last = outcomes(job, [[tmp_path / name] for name in "103"], 1, None)
+    assert (first.samples, last.samples) == (6, 2)
+    assert str(tmp_path / "0") in failed.error and "ZeroDivisionError" in failed.error
 
 
 def test_a_dask_cluster_gives_the_same_events(study):

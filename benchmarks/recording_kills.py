@@ -5,6 +5,7 @@ import multiprocessing
 import random
 import tempfile
 import time
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from streamgaze.config import make_config
 from streamgaze.daemon.serve import serve
 from streamgaze.daemon.start import warm_up
 from streamgaze.offline import find_runs, open_run
+from streamgaze.recording.parts import is_blank
 from streamgaze.recording.repair import repair
 from streamgaze.transport.server import Server
 from tests.support import free_address, simulated, wait_for
@@ -42,12 +44,11 @@ def kill_once(folder, delay_s, truth):
         killed = now()
         process.kill()
         process.join()
-    # A kill between a file's creation and its first write leaves it empty, with no sample to recover.
-    paths = [path for path in sorted(folder.iterdir()) if path.stat().st_size]
+    paths = sorted(folder.iterdir())
     (run,) = find_runs(paths)
     ours = np.concatenate([truth[:0], *(c.samples.data for c in open_run(run, {})[0].chunks if c.samples)])
     theirs = [truth[:0, 1:]]
-    for path in paths:
+    for path in filterfalse(is_blank, paths):
         repair(path, copy := folder / f"copy_{path.name}")
         theirs += [s["time_series"] for s in pyxdf.load_xdf(copy)[0] if s["info"]["name"] == ["streamgaze.gaze"]]
     expected = truth[: len(ours), 1:]

@@ -104,7 +104,7 @@ def test_ctl_sets_markers_trials_targets_and_areas(address, tmp_path):
     (tmp_path / "areas.toml").write_text('[[areas]]\nshape = "circle"\nname = "all"\nx = 0\ny = 0\nradius = 40\n')
     with connect(address) as connection:
         for arguments, name, field, value in (
-            (("marker", "=é [b]"), "marker", "text", "=é [b]"),
+            (("marker", "-1 =é [b]"), "marker", "text", "-1 =é [b]"),
             (("trial-start", "7"), "marker", "text", "trial_start 7"),
             (("target", "-5", "3"), "target", "x", -5),
             (("areas", tmp_path / "areas.toml"), "area.enter", "name", "all"),

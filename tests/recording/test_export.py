@@ -14,6 +14,7 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.formats.export import bids
 from streamgaze.formats.export import csv as csv_export
 from streamgaze.inputs import Drift, Marker, Target
+from streamgaze.offline import open_run
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk
 from tests.recording.runs import config_with, pieces, record, rows
@@ -26,6 +27,7 @@ TWO_EYES = np.hstack([DATA, DATA[:, 1:] + (0.5, 0, 1, 0)])
 KINDS = {
     "screen": (TWO_EYES, SCREEN),
     "degrees": (DATA, {}),
+    "unposed": (DATA, {"headset": True}),
     "headset": (np.hstack([TWO_EYES, np.tile((1.0, 0, 0, 0), (len(DATA), 1))]), {"headset": True}),
 }
 
@@ -85,6 +87,18 @@ def test_bids_has_each_eye_in_pixels_with_its_own_pupil(tmp_path, monkeypatch):
         assert kinds >= {"fixation", "saccade", "blink", "marker"}
     messages = [line[3] for line in table(stem.with_name(f"{stem.name}_events.tsv"))]
     assert messages == ["message", "'=HYPERLINK(1)", "' +1", "'@x", "'-2", 'a,"b" \u00e9 c', "n/a"]
+
+
+@pytest.mark.parametrize("kind", ["screen", "unposed"])
+@pytest.mark.parametrize("form", ["csv", "bids"])
+def test_an_export_reads_back_with_its_targets_and_its_kind_of_source(tmp_path, kind, form):
+    recorded(tmp_path, kind)
+    export(tmp_path / kind, "--format", form, "--out", tmp_path / "out")
+    path = min(tmp_path.glob("out/samples.csv" if form == "csv" else "out/**/*_physio.tsv.gz"))
+    recording, config = open_run([path], {})
+    (target,) = [item for chunk in recording.chunks for item in chunk.inputs if isinstance(item, Target)]
+    assert (target.t, target.x, target.y) == pytest.approx((1, 2, 3))
+    assert config.geometry.headset == (kind != "screen")
 
 
 OFFLINE = ("unshare", "--map-root-user", "--net")

@@ -25,7 +25,7 @@ ctl = typer.Typer(cls=_OptionsAnywhere, no_args_is_help=True, rich_markup_mode=N
 
 Address = Annotated[str | None, typer.Option("--address", metavar="ADDRESS", help=f"The daemon [{DEFAULT_ADDRESS}].")]
 Degrees = Annotated[float | None, typer.Argument(help="Degrees.")]
-# So that -5 is a number, not an option.
+# So that -5 is not taken for an option.
 _NEGATIVE = {"ignore_unknown_options": True}
 
 
@@ -67,7 +67,7 @@ def record_stop(context: typer.Context) -> None:
     _send(context, "record.stop")
 
 
-@ctl.command()
+@ctl.command(context_settings=_NEGATIVE)
 def marker(context: typer.Context, text: str) -> None:
     """Mark this moment."""
     _send(context, "marker", text=text)

@@ -1,5 +1,6 @@
 """The capture thread, with a stand-in for OpenCV's device that the tests plug in and out."""
 
+import json
 import queue
 import time
 
@@ -50,8 +51,9 @@ class Device:
 
 
 @pytest.fixture
-def device(monkeypatch, calibration):
+def device(monkeypatch, calibration, tmp_path):
     device = Device()
+    monkeypatch.setattr(capture, "VIDEO_DEVICES", tmp_path)
     monkeypatch.setattr(cv2, "VideoCapture", lambda: device)
     monkeypatch.setattr(capture, "RETRY_S", 0.01)
     yield device
@@ -106,6 +108,31 @@ def test_a_missing_busy_or_unplugged_camera_is_announced_and_retried(device, cal
         works_again()
         device.frames.put(FACE[:360])
         assert "640x360" in announced("calibrate again").message
+        device.plugged = False
+
+
+def test_a_calibration_holds_for_its_own_camera_only(device, calibration, tmp_path):
+    def name(index, words):
+        (tmp_path / f"video{index}").mkdir(exist_ok=True)
+        (tmp_path / f"video{index}" / "name").write_text(words + "\n")
+
+    path = tmp_path / "desk.json"
+    path.write_text(json.dumps(json.loads(calibration.read_text()) | {"camera": {"index": 0, "name": "Desk"}}))
+    config = make_config({"source": {"calibration": path}})
+    device.plugged = False
+    with pytest.raises(StreamgazeError, match=r"this is camera 1 but .* camera 0 \(Desk\)"):
+        open_source("webcam:1", config)
+    name(0, "Lid")
+    with pytest.raises(StreamgazeError, match=r"this is camera 0 \(Lid\)"):
+        open_source("webcam", config)
+    name(2, "Desk")
+    with open_source("webcam:2", config) as source:
+        name(2, "Swapped")
+        device.plugged = True
+        device.frames.put(FACE)
+        chunk = wait_for(lambda: (chunk := source.read(0.01)).samples and chunk)
+        assert np.isnan(chunk.samples.data[0, 1:]).all()
+        assert any("camera 2 (Swapped)" in alert.message for alert in chunk.alerts)
         device.plugged = False
 
 

@@ -68,7 +68,7 @@ def test_moving_the_head_during_calibration_fits_the_persons_own_depths():
     usual = fit_screen_map(targets(), rows, CAMERA_Y)[0]
     own = fit_screen_map(np.append(targets(), 0), [*rows, measured(0j, heads, 9)], CAMERA_Y)[0]
     assert usual.head.share == pytest.approx((USUAL_SHARE, USUAL_SHARE))
-    assert own.head.share[0] == pytest.approx(9 / 25, abs=0.05)
+    assert own.head.share[0] == pytest.approx(9 / 25, abs=0.03)
     assert worst_deg(own, heads=heads, corner_depth=9) < 0.6 * worst_deg(usual, heads=heads, corner_depth=9)
 
 

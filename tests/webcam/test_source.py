@@ -1,15 +1,18 @@
 import json
+import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
-from benchmarks.webcam_scene import PEOPLE, draw, film, grid, looks, settings
+from benchmarks.webcam_scene import PEOPLE, Head, draw, film, grid, looks, settings
 from benchmarks.webcam_session import calibrate, fixation_errors, play
 from streamgaze.clock import now
 from streamgaze.config import make_config
 from streamgaze.drivers import open_source
 from streamgaze.drivers.webcam import open_calibrator
+from streamgaze.drivers.webcam.calibration import read_calibration
 from streamgaze.errors import StreamgazeError
 from tests.support import check_life_cycles, cli, free_address, of_type
 
@@ -56,6 +59,12 @@ def test_a_covered_nose_is_announced(calibration, tmp_path):
     assert gaze(chunks) == pytest.approx(np.tile((10, 5), (14, 1)), abs=2)
 
 
+@pytest.mark.parametrize("place", [(0, 70, 420), (-170, 70, 600)], ids=["another lens", "camera turned"])
+def test_a_face_far_from_its_calibrated_place_is_announced(calibration, tmp_path, place):
+    chunks, _ = play(film(tmp_path / "moved.avi", [draw(head=Head(place))[0]] * 4, rate_hz=2), calibration)
+    assert ["far from where" in alert.message for chunk in chunks for alert in chunk.alerts] == [True]
+
+
 def test_a_video_plays_on_its_own_frame_times(calibration, short):
     with open_source(f"webcam:{short}", make_config({"source": {"calibration": calibration}})) as source:
         start = now()
@@ -73,9 +82,9 @@ def test_an_uncalibrated_video_gives_landmarks_but_no_degrees(short):
     assert chunks[-1].raw[0, 1:5] == pytest.approx(draw((10, 5))[1].ravel(), abs=0.7)
 
 
-def test_another_geometry_gives_the_same_point_on_the_screen(calibration, short):
+def test_another_distance_gives_the_same_point_on_the_screen(calibration, short):
     near = gaze(play(short, calibration)[0])
-    far = gaze(play(short, calibration, geometry={"screen_mm": (530, 300), "distance_mm": 1200})[0])
+    far = gaze(play(short, calibration, geometry={"distance_mm": 1200})[0])
     assert np.tan(np.radians(near)) == pytest.approx(2 * np.tan(np.radians(far)), rel=0.002)
 
 
@@ -93,7 +102,7 @@ def test_one_target_corrects_the_saved_calibration(calibration, tmp_path):
     video, corrected = film(tmp_path / "later.avi", looks(places, 14, 0, PEOPLE[1])), tmp_path / "corrected.json"
     with pytest.raises(StreamgazeError, match="calibrate on all points first"):
         calibrate(video, places[:1], 14, corrected)
-    calibrate(video, places[:1], 14, corrected, source={"calibration": calibration})
+    calibrate(video, places[:1], 14, None, source={"calibration": shutil.copy(calibration, corrected)})
     errors = fixation_errors(*play(video, corrected), places, 14)
     assert errors[0] < 0.4 and errors.max() < 2.5
 
@@ -116,6 +125,8 @@ def test_the_classic_method_gives_cells(tmp_path, short):
         ({"kind": "gaze"}, "not a webcam's"),
         ({"nose": [1.0]}, "not a webcam calibration"),
         ({"nose": None}, "lacks the reference"),
+        ({"model": "eyes-0123"}, "made with the eye model 'eyes-0123'"),
+        ({"frame_px": [0, 2**40]}, "not a webcam calibration"),
         ({"frame_px": [1280, 720]}, "640x480 pixels but the calibration was made at 1280x720"),
     ],
 )
@@ -124,6 +135,21 @@ def test_calibrations_that_do_not_fit_are_refused(calibration, short, tmp_path, 
     path.write_text(json.dumps(json.loads(calibration.read_text()) | change))
     with pytest.raises(StreamgazeError, match=message):
         play(short, path)
+
+
+def test_settings_that_contradict_the_calibration_are_refused(calibration, short):
+    with pytest.raises(StreamgazeError, match="screen of 530x300 mm"):
+        play(short, calibration, geometry={"screen_mm": (340, 190)})
+    with pytest.raises(StreamgazeError, match="not for the hough method"):
+        play(short, calibration, webcam={"method": "hough"})
+
+
+def test_a_stored_file_keeps_its_meaning(short):
+    """If this fails, so will the files that users have, or they will give other gaze."""
+    path = Path(__file__).with_name("calibration_v1.json")
+    rows = np.array([[270.5, 315.0, 349.0, 319.5, 273.0, 314.0, 351.0, 318.5, 0.3, 0.3, 1, 1, 0.03, -0.02]])
+    assert read_calibration(path).degrees(rows).ravel() == pytest.approx([7.965, 0.517, 6.03, 0.036], abs=1e-3)
+    assert gaze(play(short, path)[0]).mean(0) == pytest.approx((10, 5), abs=1.5)
 
 
 def test_bad_files_are_named(short, tmp_path, capfd):

@@ -4,10 +4,12 @@ import math
 import re
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import cv2
+import msgspec
 import numpy as np
 
 from streamgaze.clock import now
@@ -16,13 +18,36 @@ from streamgaze.drivers.webcam.images import Image
 from streamgaze.errors import StreamgazeError
 
 RETRY_S = 1.0
+VIDEO_DEVICES = Path("/sys/class/video4linux")
 # A driver's stamp is believed only if it lies this shortly before now; some count from the start of capture.
 MAX_FRAME_AGE_S = 0.5
+
+
+class CameraId(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    index: int
+    name: str | None  # with its serial number, where the system tells them
+
+    def __str__(self) -> str:
+        return f"camera {self.index} ({self.name})" if self.name else f"camera {self.index}"
+
+    def is_same(self, other: Self) -> bool:
+        """Numbers change when cameras are plugged in another order, so they count only where there is no name."""
+        return self.name == other.name if self.name and other.name else self.index == other.index
+
+
+def identify(index: int) -> CameraId:
+    """OpenCV knows no names. Linux keeps them in files."""
+    words = []
+    for part in "name", "device/../serial":
+        with suppress(OSError):
+            words.append((VIDEO_DEVICES / f"video{index}" / part).read_text("utf-8", "replace").strip())
+    return CameraId(index, " ".join(words) or None)
 
 
 class Frame(NamedTuple):
     t: float
     image: Image
+    camera: CameraId | None = None  # None in a video
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -84,17 +109,19 @@ class Camera:
         device.set(cv2.CAP_PROP_FRAME_WIDTH, self.size_px[0])
         device.set(cv2.CAP_PROP_FRAME_HEIGHT, self.size_px[1])
         device.set(cv2.CAP_PROP_FPS, self.rate_hz)
+        camera = identify(self._index)  # another one may have been plugged in
         why = "gives no frames: close other programs that use it"
         while not self._closing.is_set() and device.grab():
             t = now()
             age_s = time.monotonic() - device.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            t -= age_s if 0 <= age_s < MAX_FRAME_AGE_S else 0
             decoded, image = device.retrieve()
             if not decoded:
                 continue
             why, self.problem = "stopped giving frames: check its cable", None
             with self._arrived:
                 self.dropped += self._newest is not None
-                self._newest = Frame(t - age_s if 0 <= age_s < MAX_FRAME_AGE_S else t, np.asarray(image, np.uint8))
+                self._newest = Frame(t, np.asarray(image, np.uint8), camera)
                 self._arrived.notify()
         return why
 

@@ -29,10 +29,12 @@ Six = tuple[float, float, float, float, float, float]
 # In eye distances: how far the corners lie in front of the eyeball's centre, and the nostrils in front of the corners.
 CORNER_DEPTH, NOSE_DEPTH = 0.087, 0.4
 USUAL_SHARE = CORNER_DEPTH / NOSE_DEPTH
-# A person's own share outweighs the usual one once the nose has moved this much (eye distances; about 2 degrees).
-TELLING_SHIFT = 0.012
+# A person's own share outweighs the usual one once the nose has moved this much (eye distances, RMS over all frames).
+TELLING_SHIFT = 0.005
 # About how far an iris moves, in eye distances, from the centre of a screen to its side.
 TYPICAL_OFFSET = 0.06
+# How far a face may move (eye distances), and grow or shrink, from where it was calibrated.
+MAX_SHIFT, MAX_GROWTH = 2.0, 1.3
 MIN_FRAMES, MIN_TARGETS = 5, 5
 RIDGES = 1e9, 3.0, 0.3, 0.03
 MIN_OUTLIER = np.tan(np.radians(2.5))
@@ -56,6 +58,7 @@ class EyeFit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class HeadModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     axis_px: Pair  # from eye to eye, at calibration
+    place_px: Pair  # the point between the eyes, at calibration or the last correction of drift
     camera_y: float
     mirrored: bool
     share: Pair = (USUAL_SHARE, USUAL_SHARE)  # of the nose's shift, by which the corners shift
@@ -73,6 +76,13 @@ class HeadModel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def to_sight(self, rows: Floats, point: complex) -> Points:
         tangents = (point - 1j * self.camera_y) / self._change(rows)[:, 0]
         return np.asarray(tangents / np.sqrt(1 + np.abs(tangents) ** 2))
+
+    def in_place(self, centres: Floats) -> bool:
+        """Whether the eyes are near enough to where they were for the compensation to be trusted."""
+        left, right = centres @ np.array([1, 1j])
+        size = abs(complex(*self.axis_px))
+        moved = abs((left + right) / 2 - complex(*self.place_px))
+        return bool(moved < MAX_SHIFT * size and size / MAX_GROWTH < abs(right - left) < size * MAX_GROWTH)
 
     def _change(self, rows: Floats) -> Points:
         """The scaling and turning since calibration. A face that grows has come nearer."""
@@ -102,7 +112,7 @@ class ScreenMap(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ne
             for i, eye in enumerate(eyes):
                 rest = complex(*eye.rest) + _median(eye.offset_step(eye.sights(offsets[:, i]) - wanted))
                 eyes[i] = msgspec.structs.replace(eye, rest=_pair(rest))
-        return msgspec.structs.replace(self, eyes=(eyes[0], eyes[1]))
+        return type(self)(msgspec.structs.replace(self.head, place_px=_place(rows)), (eyes[0], eyes[1]))
 
 
 def fit_screen_map(targets: Points, rows: Sequence[Floats], camera_y: float) -> tuple[ScreenMap, list[int]]:
@@ -114,8 +124,9 @@ def fit_screen_map(targets: Points, rows: Sequence[Floats], camera_y: float) -> 
             f"both eyes were seen at {len(kept)} of {len(targets)} targets, and {MIN_TARGETS} are needed; "
             "light the face from the front, check the preview and calibrate again"
         )
-    centres = _points(np.concatenate(rows)[:, CENTRES])
-    head = HeadModel(_pair(_median(centres[:, 1] - centres[:, 0])), camera_y, mirrored=False)
+    frames = np.concatenate(rows)
+    centres = _points(frames[:, CENTRES])
+    head = HeadModel(_pair(_median(centres[:, 1] - centres[:, 0])), _place(frames), camera_y, mirrored=False)
     offsets, wanted = _summarise(head, targets, rows, kept)
     # A camera faces the person, so an iris moves left in the image for a look to the right, unless software flips it.
     head = msgspec.structs.replace(head, mirrored=bool(np.cov(offsets.mean(1).real, wanted.real)[0, 1] > 0))
@@ -131,6 +142,10 @@ def fit_screen_map(targets: Points, rows: Sequence[Floats], camera_y: float) -> 
             "the eyes did not follow the targets; look at each one until it moves, and calibrate again"
         )
     return _fit(head, offsets, wanted), [i for i in range(len(targets)) if i not in kept]
+
+
+def _place(rows: Floats) -> Pair:
+    return _pair(_median(_points(rows[:, CENTRES]).mean(1)))
 
 
 def _foreshortening(rows: Floats) -> Floats:
@@ -184,12 +199,15 @@ def _own_share(fitted: ScreenMap, targets: Points, rows: list[Floats]) -> Pair:
     frames, looked_at = np.concatenate(rows), np.repeat(targets, [len(some) for some in rows])
     misses = fitted.gaze(frames) - looked_at[:, None]
     miss = np.mean([eye.offset_step(misses[:, i]) for i, eye in enumerate(fitted.eyes)], 0)
-    steady = np.abs(miss) <= 4 * np.median(np.abs(miss))
     # Turning the head towards each target looks just like a different gain, so that part says nothing.
-    terms, nose = _terms(looked_at[steady])[:, :3], frames[steady, NOSE]
+    terms, nose = _terms(looked_at)[:, :3], frames[:, NOSE]
     nose = nose - terms @ np.linalg.lstsq(terms, nose)[0]
-    covariance = (np.column_stack([miss.real, miss.imag])[steady] * nose).mean(0)
-    change = covariance / (np.square(nose).mean(0) + TELLING_SHIFT**2)
+    miss, change = np.column_stack([miss.real, miss.imag]), np.zeros(2)
+    # Glances away count for little. A large miss alone does not mark one: the frames of a turned head miss most.
+    for _ in range(8):
+        left = np.linalg.norm(miss - change * nose, axis=1)
+        weights = 1 / (1 + (left / (3 * np.median(left) + 1e-9)) ** 2)
+        change = weights @ (miss * nose) / (weights @ nose**2 + len(nose) * TELLING_SHIFT**2)
     x, y = np.clip(USUAL_SHARE - change, 0, 0.6).tolist()
     return x, y
 

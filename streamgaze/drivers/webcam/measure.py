@@ -1,5 +1,7 @@
 """Turns each frame into one row of measurements: what is recorded, calibrated on and mapped to the screen."""
 
+import hashlib
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from streamgaze.compiled import Floats
 from streamgaze.drivers.webcam.head import nose_picture, nose_shift
 from streamgaze.drivers.webcam.hough import HoughTracker
 from streamgaze.drivers.webcam.images import Image, Patches
+from streamgaze.drivers.webcam.network import WEIGHTS
 from streamgaze.drivers.webcam.tracker import Eyes, EyeTracker
 
 # Columns, the image's left eye first. NaN is unknown; a closed or doubtful eye has no iris.
@@ -82,6 +85,11 @@ class HoughMeter:
         if irises is not None:
             row[IRISES] = irises.ravel()
         return row
+
+
+def model_of(method: str) -> str:
+    """Names what measures the frames. Another model puts the same eye's landmarks elsewhere, by degrees of gaze."""
+    return f"eyes-{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}" if method == "network" else "hough-1"
 
 
 def make_meter(method: str) -> NetworkMeter | HoughMeter:

@@ -6,22 +6,24 @@ from streamgaze.cluster.counts import expire, insert
 from streamgaze.cluster.points import embed
 from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel, lean_kernel
 from streamgaze.ring import ABSENT, DECIDED, PERIOD, TARGET_X, TARGET_Y, TIME_SLACK, T, X, Y
-from streamgaze.sphere import distance
+from streamgaze.sphere import distance, to_plane
 
 # `history` holds the last window's rows as t, x, y, absent. Row number i is at i modulo its length, a power of two.
 HISTORY_WIDTH = 4
 MAX_RATE_HZ = 4000.0  # faster streams are thinned to this, which keeps the cost per second bounded
 
 # The closed window is number `windows` from `origin`, and starts at row `closed_from`. (before_x, before_y) is the
-# target before the jump at `jump_t`, and (seen_x, seen_y) the last target that there was.
+# target before the jump at `jump_t`, and (seen_x, seen_y) the last target that there was. It last moved at
+# `moved_t`, and (glide_x, glide_y) is its velocity then, or NaN if that was no glide.
 FLOATS = (
     "window_s interval_s jump_deg max_fraction frame_x frame_y period first_t last_t decided next_update origin "
-    "target_x target_y seen_x seen_y before_x before_y jump_t"
+    "target_x target_y seen_x seen_y before_x before_y jump_t moved_t glide_x glide_y"
 )
 INTS = "headset sliding impute started oldest newest closed_from windows skipped"
 
 DONE, UPDATE, CLOSE = range(3)
 _MAX_EMPTY_WINDOWS = 600  # a longer gap is passed over
+_GLIDE_STEP_S, _GLIDE_DEG_S = 0.05, 100.0  # a glide is redrawn at least this often, and is no faster
 
 
 @inner_kernel
@@ -42,6 +44,19 @@ def _moved(s: Record, x0: float, y0: float, row: Floats) -> bool:
     if x != x or x0 != x0:
         return bool((x == x) != (x0 == x0))
     return bool((x != x0 or y != y0) and distance(x0, y0, x, y, s.headset) > s.jump_deg)
+
+
+@inner_kernel
+def _glide(s: Record, row: Floats) -> tuple[float, float, bool]:
+    """The velocity of a target that has just moved, and whether it kept its course; a fast one takes large steps."""
+    dx, dy = to_plane(s.target_x, s.target_y, row[TARGET_X], row[TARGET_Y], s.headset)
+    elapsed = row[T] - s.moved_t
+    if not (0.0 < elapsed <= _GLIDE_STEP_S and math.hypot(dx, dy) <= _GLIDE_DEG_S * elapsed):
+        return math.nan, math.nan, False
+    due_x, due_y = s.glide_x * elapsed, s.glide_y * elapsed
+    # Frames and samples beat against each other, so steps are uneven.
+    leeway = s.jump_deg + 0.5 * math.hypot(due_x, due_y)
+    return dx / elapsed, dy / elapsed, math.hypot(dx - due_x, dy - due_y) <= leeway
 
 
 @inline_kernel
@@ -76,19 +91,22 @@ def advance(
         now, s.decided = row[T], row[DECIDED]
         if not s.started:
             s.started, s.windows, s.oldest, s.closed_from = 1, 0, s.newest, s.newest
-            s.first_t = s.origin = now
-            s.next_update, s.jump_t = now + s.interval_s, -math.inf
+            s.first_t = s.origin = s.moved_t = now
+            s.next_update, s.jump_t, s.glide_x = now + s.interval_s, -math.inf, math.nan
             s.target_x = s.seen_x = row[TARGET_X]
             s.target_y = s.seen_y = row[TARGET_Y]
         start = window_start(s)
         if now >= start + s.window_s - TIME_SLACK:
             return i, CLOSE, start, start + s.window_s
-        if _moved(s, s.target_x, s.target_y, row):
-            if now > start + TIME_SLACK:
-                return i, CLOSE, start, now
-            s.origin, s.windows = now, 0
-            jumped = row[TARGET_X] == row[TARGET_X] and s.seen_x == s.seen_x and _moved(s, s.seen_x, s.seen_y, row)
-            s.jump_t, s.before_x, s.before_y = now if jumped else -math.inf, s.seen_x, s.seen_y
+        if row[TARGET_X] != s.target_x or row[TARGET_Y] != s.target_y:
+            glide_x, glide_y, on_course = _glide(s, row) if s.target_x == s.target_x else (math.nan, math.nan, False)
+            if not on_course and _moved(s, s.target_x, s.target_y, row):
+                if now > start + TIME_SLACK:
+                    return i, CLOSE, start, now
+                s.origin, s.windows = now, 0
+                jumped = row[TARGET_X] == row[TARGET_X] and s.seen_x == s.seen_x and _moved(s, s.seen_x, s.seen_y, row)
+                s.jump_t, s.before_x, s.before_y = now if jumped else -math.inf, s.seen_x, s.seen_y
+            s.moved_t, s.glide_x, s.glide_y = now, glide_x, glide_y
         s.target_x, s.target_y, s.last_t = row[TARGET_X], row[TARGET_Y], now
         if s.target_x == s.target_x:
             s.seen_x, s.seen_y = s.target_x, s.target_y

@@ -79,6 +79,13 @@ def test_a_target_that_jitters_or_glides_has_not_jumped():
     assert [w.t_start for w in of_type(gct(t, x, y, targets), "gct.window")] == [0, 1, 2]
 
 
+def test_a_fast_glide_is_no_run_of_jumps_but_a_jump_from_it_counts():
+    t, x, y = dwell((0, 0, 3))
+    targets = [(when, 30 * when - 45, 0.8 * (when >= 2.5)) for when in np.arange(180) / 60]
+    starts = [w.t_start for w in of_type(gct(t, x, y, targets), "gct.window")]
+    assert starts == pytest.approx([0, 0.02, 1.02, 2.02, 2.5, 2.52])  # a change of course takes a step to learn
+
+
 @pytest.mark.parametrize(
     ("x", "y", "target", "inside"),
     [

@@ -10,9 +10,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamgaze.arguments import UNIT_STAMPS, as_columns, in_seconds
+from streamgaze.arguments import UNIT_SAMPLES, as_columns, check_units
 from streamgaze.attention.watch import WatchStage
 from streamgaze.cleanup import CLOCK_STEP, FAR_AHEAD, INPUT_DUE, Cleanup
+from streamgaze.cleanup.eyes import MAX_DEG
 from streamgaze.cleanup.stamps import FAR_S
 from streamgaze.compiled import Floats
 from streamgaze.config import STAGES, Config, Settings, make_config
@@ -65,7 +66,7 @@ class Pipeline:
         self._detected = 0
         self._target_moved = False
         self._doubtful: Floats | None = None
-        self._first_stamps: list[float] = []
+        self._first: Floats = np.empty((0, 3))
         self._inputs: list[tuple[float, int, Input]] = []
         self._submitted = self._late_inputs = self._clock_steps = 0
         self._one = np.full((1, ONE_EYE), np.nan)
@@ -75,14 +76,14 @@ class Pipeline:
 
     def push(self, t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike | None = None) -> list[Event]:
         """Take one sample or arrays of them, in the geometry's units. Returns what they decide, by `t_decided`."""
-        plain = self._projection is None and len(self._first_stamps) >= UNIT_STAMPS
+        plain = self._projection is None and len(self._first) >= UNIT_SAMPLES
         if plain and isinstance(t, _NUMBER) and isinstance(x, _NUMBER) and isinstance(y, _NUMBER):  # noqa: SIM102
             if math.isfinite(t) and (pupil is None or isinstance(pupil, _NUMBER)):
                 _pack_sample(self._one, 0, t, x, y, math.nan if pupil is None else pupil)
                 return self._feed(self._one)
         columns = as_columns(t, x, y, pupil)
-        if len(self._first_stamps) < UNIT_STAMPS:
-            self._first_stamps = in_seconds(self._first_stamps + columns[0][:UNIT_STAMPS].tolist())
+        if len(self._first) < UNIT_SAMPLES:
+            self._first = check_units(self._first, columns, self._projection is None)
         if self._projection:
             columns[1:3] = self._projection.to_degrees(*columns[1:3])
         events: list[Event] = []
@@ -121,12 +122,16 @@ class Pipeline:
             t, x, y = float(t), math.nan if x is None else float(x), math.nan if y is None else float(y)
         except (TypeError, ValueError) as error:
             raise StreamgazeError(f"a target is one time and one position ({error})") from error
-        if abs(x) > 360 or abs(y) > 360:
+        if abs(x) > MAX_DEG or abs(y) > MAX_DEG:
             raise StreamgazeError(f"a target at ({x:g}, {y:g}) is not in degrees; convert it first")
         self.submit(Target(t) if math.isnan(x + y) else Target(t, x, y))
 
     def mark(self, t: float, text: str) -> None:
-        self.submit(Marker(float(t), str(text)))
+        try:
+            marker = Marker(float(t), str(text))
+        except (TypeError, ValueError) as error:
+            raise StreamgazeError(f"a marker is a time and then a text ({error})") from error
+        self.submit(marker)
 
     def submit(self, item: Input) -> list[Event]:
         """Queue an input for its time. A late one applies from the next sample. Only a tick decides events at once."""

@@ -13,7 +13,7 @@ FLOATS = (
 )
 INTS = "headset use_left use_right corrected seen out_of_range"
 
-_MAX_DEG = 360.0  # beyond it a value is a loss code
+MAX_DEG = 360.0  # beyond it a value is a loss code
 _SETTLE_S = 0.25  # time constant of the offset between the eyes
 _CHART_DEG = 5.0  # how far gaze may leave the centre of the local plane
 _LEFT, _RIGHT, _BOTH = 1, 2, 3
@@ -22,9 +22,9 @@ _LEFT, _RIGHT, _BOTH = 1, 2, 3
 @inline_kernel
 def _eye(s: Record, data: Floats, i: int, first: int) -> tuple[float, float, float]:
     x, y, pupil = data[i, first], data[i, first + 1], data[i, first + 2]
-    if abs(x) <= _MAX_DEG and abs(y) <= _MAX_DEG and not data[i, first + 3] < s.min_confidence:
+    if abs(x) <= MAX_DEG and abs(y) <= MAX_DEG and not data[i, first + 3] < s.min_confidence:
         return x, y, pupil if 0.0 < pupil < math.inf else math.nan
-    s.out_of_range += abs(x) > _MAX_DEG or abs(y) > _MAX_DEG
+    s.out_of_range += abs(x) > MAX_DEG or abs(y) > MAX_DEG
     return math.nan, math.nan, math.nan
 
 

@@ -80,6 +80,9 @@ def merge(*layers: Settings) -> dict[str, Any]:
 
 def make_config(*layers: Config | Settings | None) -> Config:
     """Validate settings. Later layers win, so a source's own defaults go first and the user's last."""
+    for layer in layers:
+        if not isinstance(layer, Config | Mapping | None):
+            raise StreamgazeError(f"the settings are {layer!r}; give a Config, or a mapping such as tomllib loads")
     try:
         # The round trip also checks sections that were constructed directly, and takes numpy's numbers.
         plain = [msgspec.to_builtins(layer, enc_hook=_plain) for layer in layers if layer is not None]

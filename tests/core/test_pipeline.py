@@ -69,6 +69,8 @@ def test_pixels_need_a_geometry_and_then_become_degrees():
         ((np.nan, 0.0, 0.0), "not a finite"),
         ((0, "left", 0), "must be numbers"),
         ((np.arange(99) // 2, *np.zeros((2, 99))), "cannot be seconds"),
+        ((-np.arange(99) / 100, *np.zeros((2, 99))), "run backwards"),
+        ((np.arange(99) / 100, 960 + np.arange(99), np.full(99, 540)), "cannot be degrees"),
     ],
 )
 def test_bad_samples_are_refused(arguments, message):

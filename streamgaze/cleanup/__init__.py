@@ -24,7 +24,9 @@ _STALE_S = 0.045  # a pose that lasts longer is being measured again
 @inner_kernel
 def _is_stale(s: Record, row: Floats, stamp: float) -> bool:
     same = abs(row[X] - s.fresh_x) < _STALE_DEG and abs(row[Y] - s.fresh_y) < _STALE_DEG
-    return bool(same and abs(stamp - s.fresh_t) < _STALE_S)
+    # Dropping repeats for longer than this would leave a gap, and a frozen tracker would pass for a lost one.
+    longest = min(_STALE_S, 1.5 * s.period) if s.latched else _STALE_S
+    return bool(same and abs(stamp - s.fresh_t) < longest)
 
 
 @lean_kernel

@@ -15,7 +15,7 @@ def full_config(defaults: Settings, settings: Settings) -> Config:
     if calibration is not None:
         from streamgaze.calibration import calibration_settings
 
-        corrected = calibration_settings(Path(calibration))
+        corrected = calibration_settings(Path(calibration), make_config(defaults, settings).source.eye)
     # The user's units were for the source, which has turned them into degrees; the file has been read.
     return make_config(defaults, corrected, settings, {"geometry": {"units": None}, "source": {"calibration": None}})
 

@@ -3,7 +3,7 @@
 import math
 import statistics
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,10 @@ class Outcome:
     notes: list[str] = field(default_factory=list)  # how the file was read and mended
     lines: list[bytes] = field(default_factory=list)  # JSON Lines, unless they were written as they came
     tables: Tables | None = None
+
+
+def mending_notes(counts: Mapping[str, int]) -> list[str]:
+    return [f"{count:,} {_MENDED[name]}" for name, count in counts.items() if count and name in _MENDED]
 
 
 def _batches(pipeline: Pipeline, recording: Recording) -> Iterator[list[Event]]:
@@ -81,10 +85,7 @@ def analyze_run(
         f"{outcome.samples:,} samples at {pipeline.rate_hz or 0:.4g} Hz, detector {config.detector.method}",
         *tally.lines(),
     ]
-    outcome.notes = [
-        *recording.notes,
-        *(f"{count:,} {_MENDED[name]}" for name, count in pipeline.counts.items() if count and name in _MENDED),
-    ]
+    outcome.notes = [*recording.notes, *mending_notes(pipeline.counts)]
     return outcome
 
 

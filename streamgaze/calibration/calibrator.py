@@ -41,6 +41,7 @@ _BARE = {
 class Calibrator(Protocol):
     left_out: list[int]  # the targets that the last fit rejected
     head_prompt: str | None  # the words for one more, long look at the centre
+    accuracy_deg: float | None  # as validated; set before `save`
 
     @property
     def problem(self) -> str | None:
@@ -73,6 +74,7 @@ class GazeCalibrator:
     """Its features are the source's own gaze after clean-up, in the head's frame if there is a head pose."""
 
     head_prompt: str | None = None
+    accuracy_deg: float | None = None
 
     def __init__(self, name: str, settings: Settings) -> None:
         self.name = name

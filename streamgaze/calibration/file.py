@@ -59,12 +59,12 @@ def _read(path: Path) -> GazeCalibration | None:
     return read_json(path, GazeCalibration, "calibration", _REMEDY)
 
 
-def calibration_settings(path: str | Path, eye: str | None = None) -> Settings:
+def calibration_settings(path: str | Path, eye: str = "both") -> Settings:
     """The settings that apply a saved calibration. A webcam's gives none, because the webcam reads it itself."""
     calibration = _read(Path(path))
     if calibration is None:
         return {}
-    if eye and eye != calibration.eye:  # each eye has errors of its own
+    if eye != calibration.eye:  # each eye has errors of its own
         raise StreamgazeError(
             f"{path} was made with --eye {calibration.eye}; pass that here too, or calibrate with --eye {eye}"
         )

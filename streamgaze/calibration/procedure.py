@@ -78,6 +78,7 @@ class Procedure:
     def save(self, path: Path | None) -> Path:
         if self.tracker and self.result:
             self.tracker.validation = self.result.points
+        self.calibrator.accuracy_deg = self.result.mean("accuracy_deg") if self.result else None
         return self.calibrator.save(path)
 
     def step(self, now: float) -> None:

@@ -28,7 +28,7 @@ def calibrate(
     if path is None:
         why = "the result is bad" if auto else "the result was discarded"
         raise StreamgazeError(f"nothing was saved: {why}; calibrate again")
-    if source.partition(":")[0] == "webcam" and not out:
+    if source.partition(":")[0] == "webcam" and not out and not settings.get("source", {}).get("calibration"):
         print(f"Saved {path}, which `streamgaze run {source}` loads by itself.")
     else:
         print(f"Saved. To apply it, add this to `streamgaze run`: --calibration {shlex.quote(str(path))}")

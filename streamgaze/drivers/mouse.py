@@ -10,10 +10,11 @@ import threading
 
 import numpy as np
 
+from streamgaze.compiled import Floats
 from streamgaze.config import Config, make_config
 from streamgaze.errors import StreamgazeError
 from streamgaze.geometry import projection
-from streamgaze.samples import Samples
+from streamgaze.samples import ONE_EYE, Samples
 from streamgaze.source import Chunk, Source
 
 RATE_HZ = 100.0  # under an ordinary mouse's 125, so that a moving pointer never seems to rest
@@ -23,6 +24,14 @@ DETECTOR = {"method": "ivt", "velocity_deg_s": 3.0, "velocity_window_s": 0.04, "
 _MM_PER_PX = 25.4 / 96  # for a display that does not report its size
 _START_S = 60.0
 _MAX_WAITING = 4096
+_MAX_BRIDGED_S = 1.0
+
+
+def bridge(last: Floats, row: Floats) -> Floats:
+    """The rows after `last`, up to `row`. A busy computer looks at the pointer late, and that must be no blink."""
+    late_s = row[0] - last[0]
+    count = round(late_s * RATE_HZ) if 1 / RATE_HZ < late_s <= _MAX_BRIDGED_S else 1
+    return np.linspace(last, row, count + 1)[1:]
 
 
 class Mouse(Source):
@@ -30,6 +39,7 @@ class Mouse(Source):
 
     def __init__(self, screen: int, config: Config) -> None:
         self._lines: queue.Queue[list[float]] = queue.Queue(_MAX_WAITING)
+        self._last = np.full(ONE_EYE, math.nan)
         self._complaints = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-m", "streamgaze.monitor.pointer", str(screen), str(RATE_HZ)],
@@ -99,7 +109,8 @@ class Mouse(Source):
         if line is None:
             return Chunk()
         t, x, y = line
-        return Chunk(Samples(np.array([[t, *self._screen.to_degrees(x, y), math.nan, math.nan]])))
+        last, self._last = self._last, np.array([t, *self._screen.to_degrees(x, y), math.nan, math.nan])
+        return Chunk(Samples(bridge(last, self._last)))
 
     def close(self) -> None:
         self._process.kill()

@@ -1,13 +1,14 @@
 import math
 import shutil
 import subprocess
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_source
-from streamgaze.drivers.mouse import DETECTOR, RATE_HZ
+from streamgaze.drivers.mouse import DETECTOR, RATE_HZ, bridge
 from streamgaze.errors import StreamgazeError
 from streamgaze.pipeline import Pipeline
 from tests.monitor.screen import virtual_screen
@@ -42,6 +43,13 @@ def test_a_slow_movement_of_the_hand_is_one_saccade():
     x = np.round(10 * (3 * phase**2 - 2 * phase**3) / 0.025) * 0.025
     (saccade,) = of_type(Pipeline({"stages": [], "detector": DETECTOR}).push(t, x, 0 * x), "saccade.end")
     assert saccade.amplitude == pytest.approx(10, abs=0.3)
+
+
+def test_a_late_look_at_the_pointer_is_no_blink():
+    rows = [np.full(3, np.nan), *(np.array([t, 1.0, 2.0]) for t in np.r_[0:1:0.01, 1.12:2:0.01])]
+    t, x, y = np.vstack([bridge(*pair) for pair in pairwise(rows)]).T
+    events = Pipeline({"stages": [], "detector": DETECTOR}).push(t, x, y)
+    assert len(t) == 200 and [event.type for event in events] == ["fixation.start"]
 
 
 def test_without_a_display_it_says_what_to_do(monkeypatch):

@@ -17,7 +17,13 @@ from streamgaze.monitor.theme import LEFT, MUTED, RIGHT, TEXT, level_mark, panel
 _Content = TypeVar("_Content")
 
 LINE_PX = 18
-_ENTRY_LEVELS = {"alert": Level.WARN, "failed": Level.BAD, "cleared": Level.GOOD, "done": Level.GOOD}
+_ENTRY_LEVELS = {
+    "alert": Level.WARN,
+    "alarm": Level.BAD,
+    "failed": Level.BAD,
+    "cleared": Level.GOOD,
+    "done": Level.GOOD,
+}
 
 
 class Card(QWidget, Generic[_Content]):
@@ -77,8 +83,8 @@ class Banner(Card[tuple[Reading, str, bool]]):
             self._two_lines(painter, words, f"{verdict.value.rstrip('.')}. {verdict.detail}", TEXT)
 
     def _two_lines(self, painter: QPainter, box: QRectF, text: str, ink: str) -> None:
-        text = theme.metrics(13).elidedText(text, Qt.TextElideMode.ElideRight, int(2 * box.width() - 70))
-        theme.paragraph(painter, box, text, ink, 13, LEFT)
+        text = theme.metrics(12).elidedText(text, Qt.TextElideMode.ElideRight, int(2 * box.width() - 50))
+        theme.paragraph(painter, box, text, ink, 12, LEFT)
 
 
 class Tile(Card[Reading]):

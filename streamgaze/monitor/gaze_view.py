@@ -22,7 +22,7 @@ from streamgaze.monitor.session import Session, Stop, plain
 from streamgaze.monitor.theme import brush, pen
 
 LAYERS = ("scanpath", "clusters", "areas", "structure", "heat")
-TRAIL_S, LANDING_S = 0.7, 0.5
+TRAIL_S, LANDING_S, TURN_S = 0.7, 0.5, 2.0
 
 _TRAIL_POINTS = 200
 _HULLS_EVERY_S, _HEAT_EVERY_S = 0.1, 0.4
@@ -78,8 +78,6 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._areas: Any = ()
         self._scenes = self._pictured = -1
         self._hulls_due = self._heat_due = -math.inf
-        for side, half in zip(("bottom", "left"), self.plane.half_deg, strict=True):
-            self.plotItem.getAxis(side).setTicks([[(place, f"{tick:g}°") for tick, place in self._ticks(half)]])
         self._fit()
         self.show_layers(self.layers)
 
@@ -99,6 +97,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
     def refresh(self, session: Session, history: History) -> None:
         now, wall = history.now(), time.monotonic()
         self._follow_scene(session)
+        self._face(history.since(now - TURN_S)[X])
         self._update_heat(wall)
         path, structure = tuple(session.path), session.structure
         if path != self.path or structure is not self.structure:
@@ -125,14 +124,27 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._fit()
 
     def _ticks(self, half_deg: float) -> list[tuple[float, float]]:
-        step = next((step for step in (1, 2, 5, 10, 15, 30) if half_deg / step <= 4.5), 45)
+        most = 4.5 if self.width() > 360 else 2.5  # on each side of zero
+        step = next((step for step in (1, 2, 5, 10, 15, 30, 45) if half_deg / step <= most), 90)
         ticks = step * np.arange(-(half_deg // step), half_deg // step + 1) + 0.0
-        return list(zip(ticks.tolist(), self.plane.place(ticks).tolist(), strict=True))
+        return list(zip(ticks.tolist(), self.plane.scale(ticks).tolist(), strict=True))
 
     def _fit(self) -> None:
         self._zoomed = False
         x, y = self.plane.half
+        across, up = map(self._ticks, self.plane.half_deg)
+        if self.plane.turn:
+            across = [(180 - (180 - tick - self.plane.turn) % 360, place) for tick, place in across]
+        for side, ticks in (("bottom", across), ("left", up)):
+            self.plotItem.getAxis(side).setTicks([[(place, f"{tick:g}°") for tick, place in ticks]])
         self.plotItem.vb.setRange(xRange=(-x, x), yRange=(-y, y), padding=0.005)
+
+    def _face(self, azimuths: Floats) -> None:
+        if (turn := self.plane.facing(azimuths)) != self.plane.turn:
+            self.heat.turn(turn - self.plane.turn)
+            self.plane.turn, self._heat_due = turn, -math.inf
+            self._fit()
+            self._spoil_scene()
 
     def _spoil_scene(self) -> None:
         self._scene.spoil()
@@ -165,7 +177,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         if self._config.structure.corners or (self.structure and self.structure.mapped):
             return None
         if size := self._config.structure.stimulus_deg:
-            return self.plane.place(np.divide(size, 2))
+            return self.plane.scale(np.divide(size, 2))
         if not self.plane.screen:
             return self.plane.half if self.plane.headset else None
         shares = np.divide((picture.width(), picture.height()), self._config.geometry.screen_px or self.plane.half)
@@ -184,9 +196,13 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         painter.drawRect(field)
         painter.setRenderHints(_SMOOTH)
         if self.picture and (half := self._picture_half(self.picture)) is not None:
-            painter.setOpacity(0.6)  # dimmed, so that the marks stand out on a white page too
-            painter.drawImage(canvas.rectangle(half), self.picture)
-            painter.setOpacity(1.0)
+            painter.save()
+            if self.plane.turn:
+                painter.setClipRect(field)
+            for shift in (-360, 0, 360) if self.plane.turn else (0,):  # a panorama comes round again
+                across = float(canvas.scale[0]) * (shift - self.plane.turn)
+                marks.picture(canvas, canvas.rectangle(half).translated(across, 0), self.picture)
+            painter.restore()
         elif self.picture and not self.plane.screen:
             marks.tag(canvas, field.topLeft() + QPointF(6, 6), "No geometry for the picture", theme.MUTED)
         for name, outline in self.outlines.items() if "areas" in self.layers else ():
@@ -216,13 +232,14 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         """The stimulus by itself, with the structure that was mapped onto it."""
         scale = min(_INSET * canvas.box.width() / half[0], 0.5 * canvas.box.height() / half[1]) / 2
         centre = canvas.box.topRight() + QPointF(-8 - scale * half[0], 8 + scale * half[1])
-        inset = Canvas(canvas.painter, QTransform(scale, 0, 0, -scale, centre.x(), centre.y()), QRectF())
-        box, flat = inset.rectangle(half), Plane(Config())
+        transform = QTransform(scale, 0, 0, -scale, centre.x(), centre.y())
+        inset = Canvas(canvas.painter, transform, QRectF(*(-half).tolist(), *(2 * half).tolist()))
+        box, flat = inset.box, Plane(Config())
         canvas.painter.setPen(pen(theme.FAINT))
         canvas.painter.setBrush(brush(theme.WINDOW))
         canvas.painter.drawRect(box)
         if self.picture:
-            canvas.painter.drawImage(box, self.picture)
+            marks.picture(canvas, box, self.picture)
         marks.structure(inset, flat, structure)
         marks.region_tags(inset, flat, structure, brief=True)
         marks.tag(canvas, box.bottomLeft() + QPointF(0, 2), "on the stimulus", theme.MUTED)
@@ -237,7 +254,7 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
             if name in self.outlines:
                 marks.shape(canvas, plane, self.outlines[name])
         if self._fixating and "scanpath" in self.layers:
-            radius = marks.fixation_radius(canvas, self._fixating[2])
+            radius = marks.fixation_radius(canvas, plane, self._fixating[2])
             painter.setPen(pen(theme.CLASSES["fixation"], 2))
             painter.setBrush(brush(theme.CLASSES["fixation"], 40))
             painter.drawEllipse(canvas.point(plane.place(self._fixating[:2])), radius, radius)

@@ -41,7 +41,7 @@ def strip_of(session: Session) -> Strip:
     title = f"GCT, {count:,} window{'s' * (count != 1)} of {session.config.gct.window_s:g} s"
     if any(window.partial for window in list(session.windows)[-10:]):
         title += "; dim ones were cut short"
-    sliding = Cell.of(session.sliding) if session.sliding else None
+    sliding = Cell.of(session.sliding) if session.sliding and "stalled" not in session.alerts else None
     return Strip(title, list(map(Cell.of, session.windows)), sliding, share_rows(session))
 
 

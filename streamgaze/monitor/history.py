@@ -81,10 +81,14 @@ class History:
         return held[:, held[T].searchsorted(t) :]
 
 
+def wrap(azimuth: Floats) -> Floats:
+    return (azimuth + 180) % 360 - 180
+
+
 def _distance(a: Floats, b: Floats, headset: bool) -> Floats:
     dx, dy = b[X] - a[X], b[Y] - a[Y]
     if headset:
-        dx = ((dx + 180) % 360 - 180) * np.cos(np.radians(b[Y]))
+        dx = wrap(dx) * np.cos(np.radians(b[Y]))
     found: Floats = np.hypot(dx, dy)
     return found
 

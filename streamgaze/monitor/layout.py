@@ -11,7 +11,6 @@ _GAP, _STATION_GAP = 6, 12
 _BANNER_PX, _LEGEND_PX, _CARDS_PX, _STRIP_PX, _LINE_PX = 54, 22, 126, 98, 27
 _WIDE_PX, _COLUMN_PX = 1050, 430  # the least for plots side by side, and for two rows of tiles
 _LOW_PX = 184  # the least for more than a banner
-_GAZE_PX = 230  # a part is left out sooner than the gaze view gets less
 
 Places = dict[str, QRect]
 
@@ -83,7 +82,7 @@ def _stacked(room: QRect, locked: bool) -> Places:
     if tall and _COLUMN_PX <= width < 600:
         tiles = _across(_off_top(room, 55), [1] * 4) + _across(_off_top(room, 55), [1, 1, 2])
         places |= zip(TILES, tiles, strict=True)
-    spare = room.height() - _GAZE_PX
+    spare = room.height() - (190 if TILES[0] in places else 230)  # the least for the gaze view
 
     def fits(height: int) -> bool:
         nonlocal spare

@@ -36,7 +36,7 @@ class LockedCurves(Card[tuple[LockedEvent | None]]):
         taken = write(painter, above, name, MUTED, 10)
         if any(value is not None for value in values):
             figure = f"{peak:.0f}" if peak >= 10 else f"{peak:.2g}"
-            write(painter, above.adjusted(taken + 4, 0, 0, 0), f"to {figure}{unit}", TEXT, 10, RIGHT)
+            write(painter, above.adjusted(taken + 4, 0, 0, 0), f"≤ {figure}{unit}", TEXT, 10, RIGHT)
         for text, align in (("-1 s", LEFT), ("0", CENTRE), ("+1 s", RIGHT)):
             write(painter, below, text, MUTED, 10, align)
         painter.fillRect(box, theme.brush(theme.PLOT))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QPolygonF
+from PySide6.QtGui import QImage, QPolygonF
 
 from streamgaze.compiled import Floats
 from streamgaze.events.structure import StructureEvent
@@ -24,9 +24,9 @@ def is_small(canvas: Canvas) -> bool:
     return canvas.box.width() < 500 or canvas.box.height() < 280
 
 
-def fixation_radius(canvas: Canvas, duration_s: float) -> float:
+def fixation_radius(canvas: Canvas, plane: Plane, duration_s: float) -> float:
     """The disc's area grows with the duration."""
-    size = min(max(min(canvas.box.width() / 45, canvas.box.height() / 24), 14.0), 22.0)
+    size = 12.0 if plane.headset else min(max(min(canvas.box.width() / 45, canvas.box.height() / 24), 14.0), 22.0)
     return size * min(max(math.sqrt(max(duration_s, 0.0)), 0.45), 1.8)
 
 
@@ -39,6 +39,12 @@ def tag(canvas: Canvas, at: QPointF, text: str, ink: str) -> None:
     box = QRectF(at.x(), at.y(), tag_width(text), 16)
     theme.panel(canvas.painter, box, theme.WINDOW, 200)
     write(canvas.painter, box.adjusted(4, 0, -4, 0), text, ink, 11)
+
+
+def picture(canvas: Canvas, box: QRectF, image: QImage) -> None:
+    canvas.painter.setOpacity(0.6)  # dimmed, so that the marks stand out on a white page too
+    canvas.painter.drawImage(box, image)
+    canvas.painter.setOpacity(1.0)
 
 
 def shape(canvas: Canvas, plane: Plane, outline: Floats) -> None:
@@ -69,7 +75,7 @@ def scanpath(canvas: Canvas, plane: Plane, path: Sequence[Stop]) -> None:
         line(canvas, plane, part)
     centres = canvas.pixels(plane.place(points))
     for index, stop in enumerate(path):
-        radius = fixation_radius(canvas, stop.duration_s)
+        radius = fixation_radius(canvas, plane, stop.duration_s)
         painter.setPen(pen(ink, 1, 70 if index < old else 255))
         painter.setBrush(brush("#17496a", 60 if index < old else 215))
         painter.drawEllipse(QPointF(*centres[index]), radius, radius)
@@ -89,7 +95,7 @@ def structure(canvas: Canvas, plane: Plane, event: StructureEvent) -> None:
         if link.strength:
             painter.setPen(pen(theme.STRUCTURE, round(link.width * 2) / 2, 110))
             line(canvas, plane, np.array([centres[link.a], centres[link.b]]))
-    for centre in canvas.pixels(plane.place(list(centres.values())).reshape(-1, 2)):
+    for centre in canvas.pixels(plane.place(np.reshape(list(centres.values()), (-1, 2)))):
         painter.fillRect(QRectF(centre[0] - 3, centre[1] - 3, 6, 6), brush(theme.STRUCTURE))
     if event.centre:
         painter.setPen(pen(theme.STRUCTURE, 1.5))

@@ -13,7 +13,7 @@ from streamgaze.config import Config
 from streamgaze.config.areas import Area, Circle, Polygon
 from streamgaze.config.core import Geometry
 from streamgaze.geometry import half_tangents
-from streamgaze.monitor.history import X, Y
+from streamgaze.monitor.history import X, Y, wrap
 from streamgaze.monitor.summaries import half_field_deg
 from streamgaze.sphere import from_plane
 
@@ -22,7 +22,7 @@ HEAT_COLUMNS, HEAT_SIGMA_DEG = 160, 0.8
 
 _CIRCLE = np.exp(np.linspace(0, 2j * np.pi, 40, endpoint=False))
 _SQUARE = np.array([(1, 1), (-1, 1), (-1, -1), (1, -1)])
-_STEEPEST_DEG = 85.0
+_STEEPEST_DEG, _BEHIND_DEG = 85.0, 135.0
 
 
 class Plane:
@@ -32,9 +32,22 @@ class Plane:
         self.headset = config.geometry.headset
         self.screen = not self.headset and half_tangents(config.geometry) is not None
         self.half_deg = half_field_deg(config)
-        self.half: Floats = self.place(self.half_deg)
+        self.half: Floats = self.scale(self.half_deg)
+        self.turn = 0  # the azimuth in the middle of a headset's map
 
-    def place(self, degrees: ArrayLike) -> Floats:
+    def place(self, points: ArrayLike) -> Floats:
+        """A point in degrees, or rows of them."""
+        placed = self.scale(points)
+        return np.stack([wrap(placed[..., 0] - self.turn), placed[..., 1]], -1) if self.turn else placed
+
+    def facing(self, azimuths: Floats) -> int:
+        """The turn for this gaze. A room's zero is anywhere, and a task at the seam would be cut in two."""
+        seen = azimuths[np.isfinite(azimuths)]
+        behind = self.headset and len(seen) and (np.abs(wrap(seen - self.turn)) > _BEHIND_DEG).all()
+        return 180 - (180 - 90 * round(seen[-1] / 90)) % 360 if behind else self.turn
+
+    def scale(self, degrees: ArrayLike) -> Floats:
+        """Distances from the middle."""
         values = np.asarray(degrees, np.float64)
         if not self.screen:
             return values
@@ -43,7 +56,7 @@ class Plane:
 
     def copies(self, shape: ArrayLike) -> list[Floats]:
         """A shape, given as rows of x and y in degrees. One that crosses a headset's seam appears on both sides."""
-        points = self.place(shape).reshape(-1, 2)
+        points = self.place(np.reshape(shape, (-1, 2)))
         if not self.headset or not len(points):
             return [points]
         points = np.column_stack([np.unwrap(points[:, 0], period=360), points[:, 1]])
@@ -117,8 +130,11 @@ class Heat:
     def clear(self) -> None:
         self._counts.fill(0)
 
+    def turn(self, degrees: int) -> None:
+        self._counts = np.roll(self._counts, -degrees * HEAT_COLUMNS // 360, 1)
+
     def add(self, samples: Floats) -> None:
-        shares = (self._plane.place(samples[X : Y + 1]).T / self._plane.half + 1) / 2
+        shares = (self._plane.place(samples[X : Y + 1].T) / self._plane.half + 1) / 2
         inside = shares[((shares >= 0) & (shares < 1)).all(1)]
         columns, rows = (inside * self._counts.shape[::-1]).astype(int).T
         np.add.at(self._counts, (rows, columns), 1.0)

@@ -153,6 +153,8 @@ def readings(link: "Link") -> list[Reading]:
     """Without a connection there are no figures, because old ones would pass for current."""
     session = link.session
     found = [judge(session) for judge in (_tracking, _accuracy, _precision, _rate, _latency)]
+    if "stalled" in session.alerts:  # nothing new is measured
+        found = [each if each.level == Level.BAD else Reading(each.name, NOTHING, "no samples") for each in found]
     found.append(_drops(session, link.missed))
     return found if link.state == "connected" else [Reading(reading.name, NOTHING) for reading in found]
 

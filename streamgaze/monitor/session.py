@@ -54,7 +54,7 @@ class Entry(NamedTuple):
     """A line of the log."""
 
     clock: str
-    kind: str  # marker, alert, cleared, done or failed
+    kind: str  # marker, alert, alarm, cleared, done or failed
     text: str
 
 
@@ -134,7 +134,8 @@ class Session:
                 self.alerts.pop(event.name, None)
                 if event.active:
                     self.alerts[event.name] = event
-                self.write("alert" if event.active else "cleared", event.message)
+                kind = "cleared" if not event.active else "alarm" if event.level == "bad" else "alert"
+                self.write(kind, event.message[:1].upper() + event.message[1:])
             case TargetEvent():
                 self.target = None if event.x is None or event.y is None else (event.x, event.y)
                 self._told.add("target")

@@ -76,7 +76,7 @@ class Station(QWidget):
                 self.gaze_view.take(session, new)
         if self._configured and self.link.state == "connected" and not self.paused:
             self.gaze_view.refresh(session, self.history)
-            self.traces.refresh(session, self.history)
+            self.traces.refresh(session, self.history, self.gaze_view.plane.turn)
         if time.monotonic() >= self._cards_due:
             self.refresh_cards()
 

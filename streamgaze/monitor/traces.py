@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QResizeEvent
 
 from streamgaze.compiled import Floats
 from streamgaze.monitor import marks, theme
-from streamgaze.monitor.history import PUPIL, SPEED, History, T, X, Y, envelope
+from streamgaze.monitor.history import PUPIL, SPEED, History, T, X, Y, envelope, wrap
 from streamgaze.monitor.layer import Canvas, Layer, style_plot
 from streamgaze.monitor.session import Session
 
@@ -54,6 +55,7 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         self._ranges: dict[int, tuple[float, float]] = {}
         self._layers: list[Layer] = []
         self._rescale_due = -math.inf
+        self._turn = 0
         for place, row in enumerate(_ROWS):
             plot = self._plots[row] = self.ci.addPlot(place, 0)
             style_plot(plot)
@@ -72,12 +74,14 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         axis.setHeight(_TIME_AXIS_PX)
         axis.setStyle(hideOverlappingLabels=False)
         axis.setTicks([[(-s, f"-{s} s" if s else "now") for s in range(0, int(SPAN_S) + 1, 2)]])
-        self.ci.geometryChanged.connect(self._share_height)
 
-    def refresh(self, session: Session, history: History) -> None:
-        now = history.now()
+    def refresh(self, session: Session, history: History, turn: int) -> None:
+        """`turn` is the azimuth from which a headset's x is shown."""
+        now, self._turn = history.now(), turn
         columns = max(self._plots[X].vb.width(), 100)
         points, joined = envelope(history.since(now - SPAN_S), SPAN_S / columns, history.gap_s)
+        if turn:
+            points[X] = wrap(points[X] - turn)
         rescale = time.monotonic() >= self._rescale_due
         if rescale:
             self._rescale_due = time.monotonic() + _RESCALE_EVERY_S
@@ -108,10 +112,11 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
         for layer in self._layers:
             layer.update()
 
-    def _share_height(self) -> None:
-        """The last plot also holds the time axis."""
-        for place in range(len(_ROWS) - 1):
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        """The last plot also holds the time axis. The rows go first, or their old heights would stop a shrinking."""
+        for place in range(len(_ROWS) - 1) if event else ():  # pyqtgraph sends None while it is being built
             self.ci.layout.setRowFixedHeight(place, (self.height() - _TIME_AXIS_PX - _MARGINS_PX) / len(_ROWS))
+        super().resizeEvent(event)
 
     def _rescale(self, row: int, values: Floats) -> None:
         """Widen at once, but narrow only when much of the plot is empty, so that the scale seldom moves."""
@@ -143,12 +148,13 @@ class Traces(pg.GraphicsLayoutWidget):  # type: ignore[misc]
     def _draw_words(self, row: int, canvas: Canvas) -> None:
         box = canvas.box
         unsent = row == PUPIL and self._ranges[PUPIL] == _NO_RANGE and self._ranges[X] != _NO_RANGE
-        marks.tag(canvas, box.topLeft() + QPointF(2, 2), _ROWS[row] + ": not sent" * unsent, theme.MUTED)
+        name = _ROWS[row] + ": not sent" * unsent + f" from {self._turn}°" * (row == X and self._turn != 0)
+        marks.tag(canvas, box.topLeft() + QPointF(2, 2), name, theme.MUTED)
         free = box.right()
         # Newest first, and only those that have room.
         for t, text in reversed(self.markers) if row == X else ():
             x, width = canvas.point(np.array([t, 0.0])).x(), marks.tag_width(text)
             x = min(x + 2, box.right() - width)
-            if x + width <= free and x > box.left() + marks.tag_width(_ROWS[X]):
+            if x + width <= free and x > box.left() + marks.tag_width(name):
                 marks.tag(canvas, QPointF(x, box.top() + 2), text, theme.TARGET)
                 free = x - 2

@@ -80,6 +80,17 @@ def test_a_shape_on_the_seam_appears_on_both_sides():
     assert [copy[:, 0].tolist() for copy in copies] == [[175, 185], [-185, -175]]
 
 
+def test_a_headsets_map_turns_to_a_task_at_the_seam_and_takes_its_heat_along():
+    plane, task = Plane(HEADSET), np.array([170.0, np.nan, -175.0, 172.0])
+    (heat := Heat(plane)).add(np.array([[0.0], [100.0], [0.0]]))
+    assert plane.facing(np.append(task, 40)) == 0 and Plane(SCREEN).facing(task) == 0
+    plane.turn = plane.facing(task)
+    heat.turn(plane.turn)
+    assert [copy.tolist() for copy in plane.copies([(175, 1), (-175, 2)])] == [[[-5, 1], [5, 2]]]
+    (fresh := Heat(plane)).add(np.array([[0.0], [100.0], [0.0]]))
+    assert heat.density() == pytest.approx(fresh.density())
+
+
 def test_heat_peaks_where_gaze_rested_longest():
     heat, right = Heat(Plane(SCREEN)), np.degrees(np.arctan([132.5 / 600, 75 / 600]))
     heat.add(np.array([[0, *right]] * 3 + [[0, -5, -5], [0, np.nan, np.nan], [0, 80, 0]]).T)

@@ -19,7 +19,7 @@ from streamgaze.events.quality import Quality
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
 from streamgaze.events.status import Status
 from streamgaze.monitor.launch import is_address
-from streamgaze.monitor.readings import Level, readings, recording, verdict
+from streamgaze.monitor.readings import NOTHING, Level, readings, recording, verdict
 from streamgaze.monitor.session import Session
 from streamgaze.pipeline import Pipeline
 from tests.support import of_type, simulated
@@ -115,6 +115,11 @@ def test_a_lost_link_shows_no_old_figures():
     station.state = "lost"
     assert verdict(station).level == BAD
     assert not any(reading.level for reading in [*readings(station), recording(station)])
+
+
+def test_a_silent_tracker_shows_no_old_figures():
+    station = link(STATUS, QUALITY, status(rate_hz=0.0), Alert(5, 5, "stalled", True, "no samples"))
+    assert [reading.value for reading in readings(station)[:5]] == ["Lost", NOTHING, NOTHING, "0 Hz", NOTHING]
 
 
 def test_an_alert_leads_until_a_status_no_longer_lists_it():

@@ -217,6 +217,15 @@ def test_every_station_is_in_sight_and_nothing_overlaps(size, enlarged):
             assert parts.keys() >= ({"banner", "gaze", *TILES} if enlarged in (None, index) else {"banner"})
 
 
+def test_the_time_axis_stays_in_sight_when_the_traces_shrink(qtbot):
+    with watching(qtbot, [free_address()]) as window:
+        traces = window.station.traces
+        for height in (600, 143):
+            traces.resize(500, height)
+            traces.grab()
+            assert traces.ci.height() == height
+
+
 def test_a_marker_can_only_choose_among_the_folders_pictures(qapp, tmp_path):
     (tmp_path / "in").mkdir()
     for name in ("in/a.png", "b.png"):

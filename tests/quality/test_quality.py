@@ -132,6 +132,7 @@ def test_a_frozen_tracker_shows_although_its_repeats_are_dropped_and_differ_by_r
     events = run(data, geometry={"headset": True}, cleanup={"stale_repeats": True})
     assert alerts(events) == [("frozen", True), ("frozen", False)]
     assert of_type(events, "alert")[0].t_decided < 7.1
+    assert max(report.data_loss for report in of_type(events, "quality")) == 0
 
 
 @pytest.mark.parametrize("fault", [True, False])

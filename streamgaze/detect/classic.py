@@ -11,6 +11,7 @@ from streamgaze.detect.episodes import cancel_saccade, end_fixation, end_saccade
 from streamgaze.detect.gaps import age_gap, begin_gap, end_gap, note_lost
 from streamgaze.detect.idt import idt_step
 from streamgaze.detect.ivt import ivt_step, rest
+from streamgaze.detect.jumps import UNDECIDED, blink_end
 from streamgaze.detect.speed import reset_speed
 from streamgaze.detect.speed import speed as window_speed
 from streamgaze.events import Event
@@ -47,7 +48,7 @@ def _interrupt(s: Record, ring: Floats, queues: Ints, out: Floats) -> None:
 
 @inner_kernel
 def _lose(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
-    if not note_lost(s, ring[i & MASK]) and not s.gap_id:
+    if not note_lost(s, ring[i & MASK]) and not s.gap_id and i >= s.lid_until:
         return
     if s.tracking or not s.gap_id:
         onset = s.sac_t if s.tracking and s.moving and s.lost_from - s.sac_t <= _LID_S else s.lost_from
@@ -87,15 +88,24 @@ def _track(s: Record, ring: Floats, queues: Ints, out: Floats, i: int) -> None:
 
 
 @lean_kernel
-def _detect(state: Record, ring: Floats, queues: Ints, out: Floats, first: int, stop: int) -> int:
+def _detect(state: Record, ring: Floats, queues: Ints, out: Floats, first: int, stop: int, last: bool) -> int:
+    """A jump that may be a blink holds up the walk until it is known. With `last`, no more rows will come."""
     s = state[0]
     s.count = 0
-    for i in range(first, stop):
-        s.decided = ring[i & MASK, DECIDED]
-        if ring[i & MASK, X] == ring[i & MASK, X]:
-            _track(s, ring, queues, out, i)
-        else:
-            _lose(s, ring, queues, out, i)
+    for newest in range(first, stop):
+        if not last:
+            s.decided = ring[newest & MASK, DECIDED]
+        while s.walked <= newest:
+            i = s.walked
+            if s.jump_blinks and s.tracking:
+                s.lid_until = blink_end(ring, i, newest)
+                if s.lid_until == UNDECIDED and not last:
+                    break
+            if ring[i & MASK, X] == ring[i & MASK, X] and i >= s.lid_until:
+                _track(s, ring, queues, out, i)
+            else:
+                _lose(s, ring, queues, out, i)
+            s.walked += 1
     return int(s.count)
 
 
@@ -123,20 +133,25 @@ class ClassicDetector(Detector):
         super().__init__(config, ring)
         self._state = record(
             " ".join(part.FLOATS for part in (base, gaps, speed, episodes, ivt, idt, anchor)) + " last_x last_y",
-            " ".join(part.INTS for part in (base, gaps, speed, episodes, ivt)) + " rule tracking last_valid",
+            " ".join(part.INTS for part in (base, gaps, speed, episodes, ivt))
+            + " rule tracking last_valid jump_blinks walked lid_until",
         )
         s, settings = self._state[0], config.detector
         for name in set(settings.__struct_fields__).intersection(self._state.dtype.names or ()):
             s[name] = getattr(settings, name)
         s["rule"], s["headset"] = _RULES[settings.method], config.geometry.headset
         s["with_idt"], s["midrange"] = settings.method == "ivt-idt", settings.method == "anchor"
+        s["jump_blinks"] = config.cleanup.jump_blinks
         s["half_window_s"] = settings.velocity_window_s / 2
         s["last_x"] = s["last_y"] = math.nan
-        self._queues = idt.empty_queues()
+        self._queues, self._stop = idt.empty_queues(), 0
 
     def process(self, start: int, stop: int) -> list[Event]:
-        count = _detect(self._state, self._rows, self._queues, self._out, start, stop)
+        count, self._stop = _detect(self._state, self._rows, self._queues, self._out, start, stop, False), stop
         return self._events(count) if count else []
 
     def flush(self, t_decided: float) -> list[Event]:
-        return self._events(_flush(self._state, self._rows, self._queues, self._out, t_decided))
+        arrays = self._state, self._rows, self._queues, self._out
+        self._state[0]["decided"] = t_decided
+        held = self._events(_detect(*arrays, self._stop - 1, self._stop, True))
+        return held + self._events(_flush(*arrays, t_decided))

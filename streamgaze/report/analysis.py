@@ -21,11 +21,13 @@ from streamgaze.events.quality import Quality
 from streamgaze.events.scanpath import ScanpathEvent
 from streamgaze.events.session import Alert, MarkerEvent
 from streamgaze.events.structure import LockedEvent
+from streamgaze.first_run import compile_ahead
 from streamgaze.inputs import Input
 from streamgaze.offline import open_run
 from streamgaze.pipeline import Pipeline
 from streamgaze.report.views import Shown, View, by_stimulus, stimulus_name
 from streamgaze.source import Chunk
+from streamgaze.study.outcome import mending_notes
 
 # Offline there is no need to forget old fixations, nor to slide a window.
 DEFAULTS = {"structure": {"max_fixations": MAX_FIXATIONS}}
@@ -41,7 +43,7 @@ class Run:
     t_first: float = 0.0
     samples: int = 0
     rate_hz: float | None = None
-    mended: dict[str, int] = field(default_factory=dict)
+    repeats: int = 0  # samples that only repeat the one before
     views: list[View] = field(default_factory=list)
     trials: list[ScanpathEvent] = field(default_factory=list)
     last: ScanpathEvent | None = None  # has the measures of the whole run
@@ -73,6 +75,7 @@ def analyse(name: str, paths: list[Path], settings: Settings, extra: Sequence[In
     """`extra` are further inputs, timed from the first sample."""
     recording, config = open_run(paths, merge(DEFAULTS, settings))
     config = make_config(config, FIXED)
+    compile_ahead(config)
     run, matrix = Run(name, paths[0], config), SaccadeMatrix(config)
     structure = StructureStage(config, lambda event, viewing: run.views.append(View.of(event, viewing)))
     pipeline = Pipeline(config, [lambda _: structure, lambda _: matrix])
@@ -94,8 +97,8 @@ def analyse(name: str, paths: list[Path], settings: Settings, extra: Sequence[In
             run.alerts.append(event)
     if not pipeline.samples_seen:
         raise StreamgazeError(f"{paths[0]} holds no gaze samples; check that it is the right file")
-    run.samples, run.rate_hz, run.mended = pipeline.samples_seen, pipeline.rate_hz, pipeline.counts
-    run.saccade_rows, run.notes = matrix.rows, list(recording.notes)
+    run.samples, run.rate_hz, run.repeats = pipeline.samples_seen, pipeline.rate_hz, pipeline.counts["stale"]
+    run.saccade_rows, run.notes = matrix.rows, [*recording.notes, *mending_notes(pipeline.counts)]
     # The time between trials is dropped.
     run.trials = [trial for trial in run.trials if trial.trial is not None] or run.trials
     run.shown = _shown(run)

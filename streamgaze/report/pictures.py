@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 from streamgaze.attention.structure.envelopes import box
 from streamgaze.compiled import Floats
@@ -60,14 +59,21 @@ def _around(points: Floats) -> Box:
     return Box(x - half, y - half * 0.75, x + half, y + half * 0.75)
 
 
+def _blur(cells: int, size_deg: float) -> Floats:
+    """A Gaussian along one side, as a matrix: importing SciPy's filter takes longer than all the drawing."""
+    at = np.arange(cells) / cells / min(HEAT_SD_DEG / size_deg, 0.25)
+    weights: Floats = np.exp(-(np.subtract.outer(at, at) ** 2) / 2)
+    return weights
+
+
 def _heat_map(view: View, frame: Frame) -> str:
     """Fixations weighted by their duration, blurred by about the fovea's radius."""
     cells = max(round(_HEAT_CELLS * min(frame.height / WIDTH, 4)), 1), _HEAT_CELLS
     x, y = np.array([frame.at(x, y) for x, y in view.fixations[:, :2].tolist()]).reshape(-1, 2).T
     durations = view.fixations[:, 3] - view.fixations[:, 2]
     heat = np.histogram2d(y, x, cells, ((0, frame.height), (0, WIDTH)), weights=durations)[0]
-    blur = [min(HEAT_SD_DEG / size, 0.25) * count for count, size in zip(cells, frame.size_deg[::-1], strict=True)]
-    heat = gaussian_filter(heat, blur, mode="constant")
+    down, across = (_blur(count, size) for count, size in zip(cells, frame.size_deg[::-1], strict=True))
+    heat = down @ heat @ across
     level = heat / (heat.max() or 1)
     pixels = np.stack([np.interp(level, _HEAT[:, 0], channel) for channel in _HEAT.T[1:]], axis=-1)
     return data_uri(Image.fromarray(pixels.astype(np.uint8)), "png")

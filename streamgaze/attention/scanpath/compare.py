@@ -7,7 +7,6 @@ from itertools import combinations
 
 import numpy as np
 from msgspec.structs import astuple
-from scipy.special import nctdtrinc, stdtrit
 
 from streamgaze.compiled import Floats
 from streamgaze.events.scanpath import Measures
@@ -71,6 +70,8 @@ def compare_stimuli(viewings: Iterable[tuple[str, str, Measures]]) -> list[Compa
 
 
 def _effect(measure: str, a: Floats, b: Floats, first: str, second: str) -> Effect:
+    from scipy.special import nctdtrinc, stdtrit  # slow to import, and most reports compare nothing
+
     n, mean, sd = len(a), float((b - a).mean()), float((b - a).std(ddof=1))
     margin = float(stdtrit(n - 1, 0.975)) * sd / math.sqrt(n)
     dz = dz_interval = None

@@ -1,5 +1,6 @@
 """The command line."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from streamgaze.loading import submodules
 
 EXIT_ERROR = 1
 _FIRST_IN_HELP = ("demo", "devices", "run", "listen", "monitor", "calibrate", "analyze", "report", "export")
+_OFFLINE = ("analyze", "evaluate", "export", "report")  # no one waits on these during a long collection
 _PLACES = {name: place for place, name in enumerate(_FIRST_IN_HELP)}
 
 
@@ -23,11 +25,16 @@ def _show_version(asked: bool) -> None:
 
 
 def _top(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Real-time gaze processing: eye movements, clusters and GCT classes over ZeroMQ."""
+    if context.invoked_subcommand in _OFFLINE:
+        # A third of a short run would go on looking for garbage among the libraries' objects, also at exit.
+        gc.set_threshold(100_000)
+        context.call_on_close(gc.freeze)
 
 
 def build() -> typer.Typer:

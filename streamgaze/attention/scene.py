@@ -134,7 +134,10 @@ class Scene:
         given = (corners.top_left, corners.top_right, corners.bottom_right, corners.bottom_left)
         units, geometry = self._config.structure.corner_units, self._config.geometry
         if geometry.headset:
-            raise StreamgazeError("a headset has no scene image for the stimulus's corners to lie in; leave them out")
+            raise StreamgazeError(
+                "corners need gaze in a scene image, and this is a headset's direction; for glasses with a scene "
+                "camera pass --screen-px and --fov-deg, or else leave the corners out"
+            )
         if units == "deg":
             quad = [corner and (_tangent(corner[0]), _tangent(corner[1])) for corner in given]
         else:
@@ -147,6 +150,9 @@ class Scene:
             return None
         if not is_convex(quad):
             raise StreamgazeError(_BAD_CORNERS)
+        # Pupil Core's gaze counts from the bottom, but its video's pixels from the top. No camera sees a mirror image.
+        if units == "px" and geometry.origin == "bottom-left" and _cross(*[c for c in quad if c][:3]) > 0:
+            return [corner and (corner[0], -corner[1]) for corner in quad]
         return quad
 
 

@@ -3,7 +3,8 @@ import pytest
 from pytest import approx
 
 from streamgaze import StreamgazeError
-from streamgaze.attention.scene import to_stimulus
+from streamgaze.attention.scene import Scene, to_stimulus
+from streamgaze.config import make_config
 from streamgaze.config import make_config
 from streamgaze.geometry import projection
 from streamgaze.inputs.structure import Corners
@@ -65,3 +66,13 @@ def test_fixed_corners_give_the_size_that_they_span():
 def test_bad_corners_are_refused(geometry, message):
     with pytest.raises(StreamgazeError, match=message):
         run(on([(0, 0)]), [Corners(0.0, (0, 0), (9, 0), (0, 9), (9, 9))], geometry=geometry)
+
+
+@pytest.mark.parametrize("tops", [(100, 300), (700, 500)])
+def test_pixel_corners_may_count_from_the_top_when_gaze_counts_from_the_bottom(tops):
+    top, bottom = tops
+    corners = {"top_left": [400, top], "top_right": [600, top], "bottom_left": [400, bottom]}
+    geometry = {"screen_px": [1000, 800], "fov_deg": [90, 90], "origin": "bottom-left"}
+    scene = Scene(make_config({"geometry": geometry, "structure": {"corners": corners, "stimulus_deg": [10, 8]}}))
+    # 250 pixels above the image's centre is a quarter of the way down the stimulus.
+    assert scene.place(0, 0, np.degrees(np.arctan(250 / 400))) == approx((0, 2))

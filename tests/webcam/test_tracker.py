@@ -60,9 +60,12 @@ def test_a_small_face_in_a_large_picture_is_found():
     assert np.array(locate_irises(image)) - (2400, 1500) == pytest.approx(IRIS_CENTRES, abs=0.7)
 
 
-def test_the_larger_of_two_faces_is_taken_from_a_still():
-    image, irises = draw(head=Head((110, 40, 560)), person=PEOPLE[1], background=draw(head=Head((-170, 40, 800)))[0])
+@pytest.mark.parametrize("roll_deg", [0, 30])
+def test_the_larger_of_two_faces_is_taken(roll_deg):
+    behind = draw(head=Head((-230, 40, 1000)))[0]
+    image, irises = draw(head=Head((110, 40, 560), (0, 0, roll_deg)), person=PEOPLE[1], background=behind)
     assert np.array(locate_irises(image)) == pytest.approx(irises, abs=1)
+    assert EyeTracker().track(image, 0).irises == pytest.approx(irises, abs=1)
 
 
 @pytest.mark.parametrize("image", [ROOM, np.zeros((480, 640)), np.ones((1, 1), np.uint8), np.ones((2, 900), np.uint8)])
@@ -91,18 +94,19 @@ def test_the_face_is_searched_for_once_and_followed_through_a_blink(searches):
         image, irises = draw(head=moving_head(index / 10), lids=0 if closed else 1)
         row = meter.measure(image, index / 30)
         assert meter.eyes is not None
+        assert bool(searches) == (index == 0)
+        searches.clear()
         if closed:
             assert np.isnan(row[IRISES]).all() and not row[CONFIDENCE].any()
         else:
             assert row[IRISES] == pytest.approx(irises.ravel(), abs=0.8)
-    assert len(searches) == 1
 
 
 def test_a_lost_face_gives_nothing_and_is_found_again(searches):
     tracker = EyeTracker()
     assert tracker.track(FACE, 0)
     assert not any(tracker.track(ROOM, index / 30) for index in range(1, 31))
-    assert len(searches) <= 13
+    assert len(searches) <= 14
     image, irises = draw(head=Head((60, 50, 600)))
     found = [tracker.track(image, index / 30) for index in range(31, 40)]
     assert found[-1].irises == pytest.approx(irises, abs=0.7)

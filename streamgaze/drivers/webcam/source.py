@@ -91,7 +91,10 @@ class Webcam(Source):
 
     def _why_no_gaze(self, frame: Frame) -> str | None:
         if self._calibration is None:
-            return _uncalibrated(self.name)
+            return (
+                f"{self.name} is not calibrated, so it gives no gaze; "
+                "pass --calibration with the file that 'streamgaze calibrate webcam' saved for its camera and person"
+            )
         return self._calibration.mismatch(frame.camera, frame.size_px)
 
     def _why_no_head(self, t: float) -> str | None:
@@ -105,7 +108,7 @@ class Webcam(Source):
             self._t_head_known = t
         if t - self._t_head_known < HEAD_PATIENCE_S:
             return None
-        return f"{why}, or run 'streamgaze calibrate {self.name}'"
+        return f"{why}, or calibrate again"
 
     def _alerts(self, t: float, **problems: str | None) -> list[Alert]:
         """One alert when a problem begins or changes, and one when it clears."""
@@ -127,10 +130,6 @@ class Webcam(Source):
         return alerts
 
 
-def _uncalibrated(name: str) -> str:
-    return f"{name} is not calibrated, so it gives no gaze; run 'streamgaze calibrate {name}', or pass --calibration"
-
-
 def open_webcam(argument: str, config: Config) -> Webcam:
     """Open `webcam`, `webcam:INDEX` or `webcam:VIDEO`, with the method and frame size of its calibration."""
     name, device = f"webcam:{argument}" if argument else "webcam", parse_device(argument)
@@ -145,7 +144,8 @@ def open_webcam(argument: str, config: Config) -> Webcam:
             raise StreamgazeError(problem)
         if isinstance(frames, Camera) and not calibration:
             # A video can be run again once there is a calibration. A live session without gaze would be lost.
-            problems = frames.wait(config.source.wait_s), _uncalibrated(name)
+            remedy = f"run 'streamgaze calibrate {name}', or pass --calibration"
+            problems = frames.wait(config.source.wait_s), f"{name} is not calibrated, so it gives no gaze; {remedy}"
             raise StreamgazeError("; also, ".join(filter(None, problems)))
         return Webcam(name, frames, meter, calibration, config)
     except BaseException:

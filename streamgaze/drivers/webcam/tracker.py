@@ -142,8 +142,14 @@ class EyeTracker:
             if reserved is None or _could_be(guess, reserved.centres):
                 eyes = self._settle(image, guess, passes=4)
                 if eyes is not None and self._is_new_face(image, eyes, both=True):
-                    return eyes
+                    return eyes if reserved else self._largest(image, eyes)
         return None
+
+    def _largest(self, image: Image, found: Eyes) -> Eyes:
+        """One search can pass over the user's tilted face and find somebody's behind it, who would keep the track."""
+        other = self.locate(image) or found
+        larger = eye_distance(other.centres) > 1.1 * eye_distance(found.centres)
+        return other if larger and _is_face(other, both=True) else found
 
     def _settle(self, image: Image, centres: Floats, passes: int) -> Eyes | None:
         """Read the eyes until the patches sit on them."""

@@ -18,8 +18,8 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.formats.binocular import both_eyes
 from streamgaze.formats.markers import with_markers
 from streamgaze.formats.tables import read_table
-from streamgaze.formats.tables.cells import Cells, Table, split, timed_texts
-from streamgaze.formats.tables.header import Match, first_lines
+from streamgaze.formats.tables.cells import Cells, Table, timed_texts
+from streamgaze.formats.tables.header import Match, table_with
 from streamgaze.formats.tables.layouts import Layout
 from streamgaze.formats.tables.units import POSITION_WORDS, SECONDS, TIME_WORDS
 from streamgaze.formats.text import blocks, shown
@@ -225,9 +225,9 @@ def _first_stamps(table: Table, column: int) -> list[float]:
 
 def _task_events(path: Path, entities: list[str], zero_s: float) -> Iterator[Marker]:
     for file in _beside(path, entities, "events.tsv")[-1:]:
-        names = tuple(split("".join(first_lines(file)[:1]), "\t"))
-        for onset, text in timed_texts(Table(file, "\t", names, 2), "onset", "message", "trial_type", "value"):
-            yield Marker(zero_s + onset, text)
+        names = "onset", "message", "trial_type", "value"
+        if table := table_with(file, *names):
+            yield from (Marker(zero_s + onset, text) for onset, text in timed_texts(table, *names))
 
 
 def _tracker_texts(

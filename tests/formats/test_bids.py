@@ -49,6 +49,15 @@ def test_samples_screen_and_markers(physio):
         assert result.markers == [(pytest.approx(7.002), "hello"), (8.5, "go")]
 
 
+@pytest.mark.parametrize("table", ["Onset,Duration,Trial Type\n0.5,0,go\n", "My task\n\nonset;value\n0,5;go\n"])
+def test_events_that_a_spreadsheet_saved_give_their_markers(physio, table):
+    events = physio.with_name("sub-1_task-a_events.tsv")
+    events.write_text(table)
+    assert read(physio).markers[-1] == (8.5, "go")
+    events.write_text("0.5\t0\tgo\n")
+    assert "no column 'onset'" in refusal(physio)
+
+
 def test_what_is_missing_is_named(physio, tmp_path):
     assert "no left eye" in refusal(physio, source={"eye": "left"})
     for change, cause in (

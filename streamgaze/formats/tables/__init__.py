@@ -17,9 +17,9 @@ from streamgaze.formats.companions import exported_events
 from streamgaze.formats.export.cells import HEADSET, QUIRKS
 from streamgaze.formats.markers import with_markers
 from streamgaze.formats.screen import combine, describe, naming
-from streamgaze.formats.tables.cells import Table, split, timed_texts
+from streamgaze.formats.tables.cells import timed_texts
 from streamgaze.formats.tables.decode import Decoder, point
-from streamgaze.formats.tables.header import Match, find_layouts, first_lines
+from streamgaze.formats.tables.header import Match, find_layouts, table_with
 from streamgaze.formats.tables.rows import Part, Rows
 from streamgaze.formats.tables.units import (
     check_positions,
@@ -54,8 +54,7 @@ class _Preview(NamedTuple):
 
 def open_table(path: Path, config: Config) -> Recording:
     recording = read_table(find_layouts(path, config.table), config)
-    if events := exported_events(path):
-        table = Table(events, ",", tuple(split(first_lines(events)[0], ",")), 2)
+    if (events := exported_events(path)) and (table := table_with(events, "t_start")):
         markers = [Marker(t, text) for t, text in timed_texts(table, "t_start", "text")]
         pauses = [Pause(t) for t, kind in timed_texts(table, "t_start", "type") if kind == "pause"]
         recording.chunks = with_markers(recording.chunks, [*markers, *pauses])

@@ -38,6 +38,21 @@ def find_layouts(path: Path, user: TableSettings) -> list[Match]:
     raise _unknown(path, lines, user)
 
 
+def table_with(path: Path, *wanted: str) -> Table | None:
+    """The table whose header has the first of these names, with all of them spelled as here. None if it is empty."""
+    lines = first_lines(path)
+    for index, line in enumerate(lines[:MAX_HEADER_LINE]):
+        for separator in sorted(_SEPARATORS[:-1], key=line.count, reverse=True):
+            names = split(line, separator)
+            header = Header(names)
+            if header.find(wanted[0]):
+                spelled = {column: name for name in wanted for column in header.find(name)}
+                return Table(path, separator, tuple(spelled.get(n, name) for n, name in enumerate(names)), index + 2)
+    if any(map(str.strip, lines)):
+        raise StreamgazeError(f"{path} has no column {wanted[0]!r}; add its header")
+    return None
+
+
 def first_lines(path: Path) -> list[str]:
     lines: list[bytes] = []
     for block in blocks(path, 1 << 15):

@@ -95,7 +95,8 @@ def candidates(streams: Sequence[Description], kind: str | None, name: str | Non
     if kind:
         wanted = family(kind, config)
         # Another layout under the device's name is offered too, so that the user gets its channel list.
-        namesakes = [stream for stream, match in known if not match and kind.lower() in stream.name.lower()]
+        names = {match.name for profile in wanted.values() for match in profile.match}
+        namesakes = [s for s, match in known if not match and (kind.lower() in s.name.lower() or s.name in names)]
         return [stream for stream, match in known if match and match[0] in wanted] or namesakes
     labels = {str(label).lower() for label in config.lsl.channels.values() if not str(label).isdecimal()}
     if labels and (named := [stream for stream, _ in known if labels <= {label.lower() for label in stream.labels}]):

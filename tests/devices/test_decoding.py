@@ -294,3 +294,8 @@ def test_what_a_markers_text_means(text, meaning):
     reader = MarkerReader(Description("m", "Markers", 1, format="string"), Geometry(**SCREEN))
     item = reader.read(0, [text.encode()])
     assert item == (meaning or Marker(0, text)) == reader.read(0, [marker_text(item)])
+
+
+def test_another_layout_under_a_devices_stream_name_is_offered():
+    legacy = Description("iViewX", "Gaze", 18)
+    assert candidates([legacy, Description("other", "Gaze", 18)], "smi", None, make_config()) == [legacy]

@@ -68,7 +68,7 @@ def never_arrived(spans, numbers):
         own = numbers[(numbers >= span.start) & (numbers < span.stop)]
         tail = int(span.stop - 1 - own.max(initial=span.start - 1)) if life % 2 else 0
         with_sender, elsewhere = with_sender + tail, elsewhere + len(span) - len(own) - tail
-    return f"{with_sender} at the end of a killed sender, {elsewhere} elsewhere"
+    return with_sender, elsewhere
 
 
 def main():
@@ -101,9 +101,11 @@ def main():
     whole = arrived == len(numbers) == rows and (np.diff(numbers) > 0).all() and code == 0
     # JSON has null for NaN, so both sides are compared as JSON.
     same = json.dumps(live) == json.dumps(replayed).replace("NaN", "null")
+    with_sender, elsewhere = never_arrived(spans, numbers)
     results = [
         Row("Samples sent, and arrived", f"{sum(map(len, spans))} and {arrived}"),
-        Row("Sent but never arrived", never_arrived(spans, numbers)),
+        Row("Still in a sender when it was killed", str(with_sender)),
+        Row("Missing elsewhere", str(elsewhere), goal="0", met=elsewhere == 0),
         Row(
             f"Raw samples in the {len(paths)} files, in order, none twice",
             str(len(numbers)),

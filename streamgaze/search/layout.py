@@ -26,6 +26,7 @@ class Layout:
     links: NDArray[np.int64]  # one row (element, group) for each membership
     names: tuple[str, ...]
     group_names: tuple[str, ...]
+    by_proximity: int = 0  # how many elements named no group
 
     @classmethod
     def of(
@@ -57,7 +58,7 @@ class Layout:
         for members in group_by_proximity(points[loose]):
             links += [(loose[member], len(group_names)) for member in members]
             group_names.append(f"near {labels[loose[members[0]]]}")
-        return cls(points, np.array(links, dtype=np.int64), labels, tuple(group_names))
+        return cls(points, np.array(links, dtype=np.int64), labels, tuple(group_names), len(loose))
 
     def __len__(self) -> int:
         return len(self.xy)

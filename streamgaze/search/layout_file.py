@@ -11,6 +11,7 @@ import numpy as np
 
 from streamgaze.config.core import Geometry
 from streamgaze.errors import StreamgazeError
+from streamgaze.formats.export.cells import as_text
 from streamgaze.geometry import projection
 from streamgaze.search.areas import areas_of
 from streamgaze.search.layout import GROUP_SEPARATOR, MAX_ELEMENTS, Layout, split_groups
@@ -34,7 +35,7 @@ def layout_csv(layout: Layout) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["name", "x", "y", "group"])
-    writer.writerows(zip(layout.names, *layout.xy.T.tolist(), layout.groups(), strict=True))
+    writer.writerows(zip(map(as_text, layout.names), *layout.xy.T.tolist(), map(as_text, layout.groups()), strict=True))
     return text.getvalue()
 
 
@@ -89,7 +90,7 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     header_line, delimiter, header = _header(lines)
     reader = csv.reader(lines[header_line:], delimiter=delimiter, skipinitialspace=True)
     for raw in reader:
-        cells = [cell.strip() for cell in raw]
+        cells = [_as_typed(cell.strip()) for cell in raw]
         line = header_line + reader.line_num
         if any(cells[len(header) :]):
             raise StreamgazeError(
@@ -99,6 +100,11 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         if any(cells):
             cells += [""] * (len(header) - len(cells))
             yield line, {_COLUMNS[name]: cell for name, cell in zip(header, cells, strict=False) if name in _COLUMNS}
+
+
+def _as_typed(cell: str) -> str:
+    """Without the apostrophe that keeps a name such as + from being a formula."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:

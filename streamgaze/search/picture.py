@@ -6,15 +6,17 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patheffects import withStroke
+from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from streamgaze.errors import StreamgazeError
-from streamgaze.search.layout import ABSENT, Layout
+from streamgaze.search.layout import ABSENT, Layout, numbered
 from streamgaze.search.predict import Prediction, outcomes
 from streamgaze.search.simulate import Searches
 
 PATH, REVISIT, TARGET = "#1f4e8c", "#c0392b", "#111111"
+MAX_NAMED, NAME_LETTERS = 48, 16
 MAX_NUMBERED = 80  # fixations; beyond that the numbers would hide the path
+_HALO: list[AbstractPathEffect] = [withStroke(linewidth=2, foreground="white")]
 
 
 def save_picture(path: Path, samples: Searches, prediction: Prediction, start: tuple[float, float]) -> None:
@@ -22,7 +24,7 @@ def save_picture(path: Path, samples: Searches, prediction: Prediction, start: t
     columns = min(2, len(samples))
     rows = -(-len(samples) // columns)
     corners = np.vstack([samples.layout.xy, start])
-    margin = max(1.0, 0.07 * float(np.ptp(corners, axis=0).max()))
+    margin = max(1.0, 0.1 * float(np.ptp(corners, axis=0).max()))
     low, high = corners.min(axis=0) - margin, corners.max(axis=0) + margin
     aspect = float(np.clip((high - low)[1] / (high - low)[0], 0.3, 1.2))
     figure = Figure(figsize=(6.5 * columns, (6.0 * aspect + 0.6) * rows + 1.1), layout="constrained")
@@ -45,7 +47,8 @@ def save_picture(path: Path, samples: Searches, prediction: Prediction, start: t
         f"{revisits.mean:.1f} revisits ({revisits.low:.0f} to {revisits.high:.0f})"
     )
     figure.supxlabel(
-        "Axes in degrees. Cross: start. Ring: target. Red: revisit. Shading and thin lines: groups.", fontsize=9
+        "Axes in degrees. Cross: start. Ring: target. Red numbers: revisits. Shading and thin lines: groups.",
+        fontsize=9,
     )
     try:
         figure.savefig(path, dpi=110)
@@ -54,6 +57,22 @@ def save_picture(path: Path, samples: Searches, prediction: Prediction, start: t
 
 
 def _draw_layout(axes: Axes, layout: Layout) -> None:
+    if len(layout) <= MAX_NAMED and layout.names != numbered(len(layout)):
+        for name, point in zip(layout.names, layout.xy, strict=True):
+            axes.annotate(
+                name if len(name) <= NAME_LETTERS else f"{name[: NAME_LETTERS - 3]}...",
+                tuple(point),
+                xytext=(-7, -5),
+                textcoords="offset points",
+                ha="right",
+                va="center",
+                rotation=30,  # so that neither a row's nor a column's names run into each other
+                rotation_mode="anchor",
+                fontsize=7,
+                color="0.3",
+                path_effects=_HALO,
+                parse_math=False,
+            )
     for group, members in enumerate(layout.membership.T):
         xy = layout.xy[members]
         colour = colormaps["tab10"](group % 10)
@@ -85,6 +104,6 @@ def _draw_search(axes: Axes, samples: Searches, search: int, start: tuple[float,
                 xytext=(6, 6),
                 textcoords="offset points",
                 fontsize=8,
-                path_effects=[withStroke(linewidth=2, foreground="white")],
+                path_effects=_HALO,
                 color=REVISIT if len(visits) > 1 else TARGET,
             )

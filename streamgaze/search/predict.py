@@ -46,6 +46,7 @@ class Spread(msgspec.Struct, frozen=True):
 class Prediction(msgspec.Struct, frozen=True):
     elements: int
     groups: int
+    grouped_by_proximity: int  # elements
     searches: int
     fixations: Spread
     revisits: Spread
@@ -100,5 +101,14 @@ def predict(
     sizes = layout.membership.sum(axis=0)
     oversized = [name for name, size in zip(layout.group_names, sizes, strict=True) if size > MEMORY_ITEMS]
     return Prediction(
-        len(layout), len(sizes), len(found.fixations), fixations, revisits, time_s, share, gave_up, oversized
+        len(layout),
+        len(sizes),
+        layout.by_proximity,
+        len(found.fixations),
+        fixations,
+        revisits,
+        time_s,
+        share,
+        gave_up,
+        oversized,
     )

@@ -13,7 +13,14 @@ from streamgaze.config import Config
 from streamgaze.config.areas import Area, Circle
 from streamgaze.errors import StreamgazeError
 from streamgaze.events import Event
-from streamgaze.events.movements import FixationCancel, FixationEnd, FixationStart
+from streamgaze.events.movements import (
+    FixationCancel,
+    FixationEnd,
+    FixationStart,
+    PursuitCancel,
+    PursuitEnd,
+    PursuitStart,
+)
 from streamgaze.events.search import SearchEvent
 from streamgaze.events.session import Alert
 from streamgaze.inputs import Input, Marker
@@ -56,6 +63,12 @@ class _Search:
             self.element = element
 
 
+def _middle(look: FixationEnd | PursuitEnd) -> tuple[float, float]:
+    if isinstance(look, PursuitEnd):
+        return (look.x_start + look.x) / 2, (look.y_start + look.y) / 2
+    return look.x, look.y
+
+
 class SearchStage(Stage):
     due_s = math.inf  # it needs events only
 
@@ -67,7 +80,7 @@ class SearchStage(Stage):
         self._problem = _NO_AREAS  # why there is no model, when there is none
         self._alerted = False
         self._search: _Search | None = _Search(None, None)
-        self._open: FixationStart | None = None
+        self._open: FixationStart | PursuitStart | None = None
 
     def warm_up(self) -> None:
         model = self._modelled(tuple(Circle(name=name, x=x, y=0.0, radius=1.0) for name, x in (("a", 0), ("b", 5))))
@@ -77,13 +90,14 @@ class SearchStage(Stage):
     def process(self, rows: Floats, events: Sequence[Event]) -> list[Event]:
         found: list[Event] = []
         for event in events:
-            if isinstance(event, FixationStart):
+            # A search display stands still, so what the detector calls pursuit is a fixation that drifts.
+            if isinstance(event, FixationStart | PursuitStart):
                 self._open = event
-            elif isinstance(event, FixationEnd | FixationCancel):
+            elif isinstance(event, FixationEnd | FixationCancel | PursuitEnd | PursuitCancel):
                 if self._open and self._open.id == event.id:
                     self._open = None
-                if isinstance(event, FixationEnd) and self._search:
-                    if self._count(event.t_start, event.t_end, event.x, event.y):
+                if isinstance(event, FixationEnd | PursuitEnd) and self._search:
+                    if self._count(event.t_start, event.t_end, *_middle(event)):
                         found += self._report(event.t_end, event.t_decided)
                     found += self._alert(event.t_end, event.t_decided)
         return found

@@ -56,6 +56,10 @@ def prediction_text(prediction: Prediction) -> str:
         ("within-group share", prediction.within_group_share, 2),
     ):
         lines.append(f"{label:20}" + "".join(f"{value:8.{digits}f}" for value in msgspec.structs.astuple(spread)))
+    if loose := prediction.grouped_by_proximity:
+        lines.append(
+            f"Grouped by proximity, for having no `group`: {loose} of the elements. `search layout` shows how."
+        )
     if prediction.oversized_groups:
         lines.append(
             f"Groups of more than {MEMORY_ITEMS} do not fit in memory, which costs revisits: "

@@ -3,6 +3,7 @@ import pytest
 
 from streamgaze.errors import StreamgazeError
 from streamgaze.search.generator import generate
+from streamgaze.search.layout import Layout
 from streamgaze.search.layout_file import layout_csv, read_layout
 
 
@@ -32,7 +33,14 @@ def test_files_as_people_save_them(tmp_path, content):
 def test_positions_alone_are_enough(tmp_path):
     layout = read(tmp_path, "x,y\n0,0\n1,0\n9,0\n10,0\n")
     assert layout.names == ("e1", "e2", "e3", "e4")
-    assert layout.group_names == ("near e1", "near e3")
+    assert (layout.group_names, layout.by_proximity) == (("near e1", "near e3"), 4)
+
+
+def test_names_that_look_like_formulas_are_written_as_text_and_read_back(tmp_path):
+    layout = Layout.of([(-3, 0), (3, 0), (6, 0)], [["@keys"]] * 3, ["=1+1", "-", "'tis"])
+    assert layout_csv(layout).splitlines()[1] == "'=1+1,-3.0,0.0,'@keys"
+    again = read(tmp_path, layout_csv(layout))
+    assert (again.names, again.group_names) == (layout.names, layout.group_names)
 
 
 def test_a_written_layout_reads_back(tmp_path):

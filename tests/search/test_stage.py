@@ -12,6 +12,7 @@ from streamgaze.drivers.replay import until
 from streamgaze.drivers.search import trials
 from streamgaze.drivers.simulator import Look, render
 from streamgaze.errors import StreamgazeError
+from streamgaze.events.movements import PursuitEnd, PursuitStart
 from streamgaze.inputs import Marker
 from streamgaze.inputs.areas import SetAreas
 from streamgaze.pipeline import Pipeline
@@ -61,6 +62,15 @@ def test_a_new_trial_ends_the_one_before():
 
 def test_an_element_under_the_eye_at_the_start_counts_if_it_is_read():
     assert [finals(watch("a b", [Marker(start, "trial 1")]))[0].fixations for start in (0.1, 0.2)] == [2, 1]
+
+
+def test_a_drifting_look_that_is_called_pursuit_counts():
+    stage = SearchStage(make_config({"areas": AREAS}))
+    stage.apply(Marker(0.0, "trial 1"), 0.0)
+    drift = PursuitEnd(0.6, 0.6, 1, 0.1, 0.6, False, -7.5, 3.0, -8.5, 3.0, 1.0, 2.0)
+    (first,) = stage.process(np.empty(0), [drift, PursuitStart(0.7, 0.9, 2, 8.0, 3.0)])
+    (last,) = stage.apply(Marker(1.0, "trial end"), 1.0)
+    assert (first.element, last.element, last.fixations) == ("a", "c", 2)
 
 
 def test_without_markers_the_recording_is_one_search():

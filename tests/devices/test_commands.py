@@ -15,10 +15,12 @@ from streamgaze.config import make_config
 from streamgaze.drivers import open_recording
 from streamgaze.drivers.lsl.library import extend_configuration
 from streamgaze.drivers.lsl.outlet import EventOutlet, GazeOutlet
+from streamgaze.drivers.lsl.playing import Player
 from streamgaze.drivers.replay import until
 from streamgaze.events.session import MarkerEvent
-from streamgaze.inputs import Pause, Target
+from streamgaze.inputs import Marker, Pause, Target
 from streamgaze.samples import Samples
+from streamgaze.source import Chunk, Recording
 from tests.devices.mocks import eyelink, generic
 from tests.devices.rig import Reader, marker_outlet, outlet_of, unique
 from tests.support import PATIENCE_S, cli, columns, free_address, running, simulated, wait_for
@@ -166,3 +168,12 @@ def test_a_files_pause_is_sent_ahead_and_is_neither_a_stall_nor_a_loss():
         reader.until_received(60)
         assert reader.source.can_stall
     assert [event.type for event in reader.events() if event.type.endswith(".end")] == ["fixation.end"] * 2
+
+
+def test_markers_after_a_files_last_sample_are_sent():
+    chunks = [Chunk(Samples.from_columns([0, 0.01], ([0, 0], [0, 0]))), Chunk(inputs=[Marker(60, "result 1")])]
+    player = Player(Recording("a", chunks), name := unique())
+    with Reader(f"lsl:{name}") as reader:
+        wait_for(player.outlet._markers.have_consumers)
+        player.play()
+        assert reader.until(lambda: reader.inputs)[0].text == "result 1"

@@ -14,7 +14,7 @@ from streamgaze.compiled import Floats
 from streamgaze.drivers.lsl.discovery import Found
 from streamgaze.drivers.lsl.inlet import Inlet
 
-_FLOOD_HZ = 5000.0
+_FLOOD_HZ = 3000.0  # the fastest trackers give 2000
 _FLOOD_ROWS = 256  # beyond what that rate explains
 _PROBE_S = 0.25
 _ENDLESS = 1 << 30

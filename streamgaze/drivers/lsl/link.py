@@ -9,6 +9,8 @@ from streamgaze.drivers.lsl.discovery import Found
 from streamgaze.drivers.lsl.flood import FloodWatch, Handover
 from streamgaze.drivers.lsl.inlet import Inlet, clock_offset
 
+_PACKET_S = 0.00025
+
 
 class Link:
     """One thread pulls. Another may look at `broken` and ask for the clock offset."""
@@ -17,10 +19,11 @@ class Link:
         self.found = found
         self.dropped = 0
         self.last_stamp = math.nan
-        # Asking for a sample a packet overrides a sender that would hold samples back. Ours is known not to.
-        ours = found.stream.simulated
-        self._inlet: Inlet | None = Inlet(found, buffer_s, 0 if ours else 1)
-        self._flood = None if ours else FloodWatch(found, buffer_s)
+        # Asking for a packet size overrides a sender that would hold samples back, which ours is known not to do.
+        # It is one sample at any tracker's rate, and more only for test signals.
+        packet = 0 if found.stream.simulated else max(1, int(found.stream.rate_hz * _PACKET_S))
+        self._inlet: Inlet | None = Inlet(found, buffer_s, packet)
+        self._flood = FloodWatch(found, buffer_s) if packet == 1 else None
         self._handover: Handover | None = None
 
     @property

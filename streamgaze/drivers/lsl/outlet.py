@@ -106,7 +106,7 @@ class GazeOutlet:
             # A reader that joins late learns where the target stands.
             self._markers.push_sample([marker_text(self._target)], max(self._target.t, data[0, 0]))
         due = bool(self._waiting) and self._waiting[0].t <= data[-1, 0]
-        self._send_markers(data[-1, 0] + _LEAD_S)
+        self.send_markers(data[-1, 0] + _LEAD_S)
         if due or paused:
             # At the very start there is no lead to be had, so the samples wait instead.
             time.sleep(_HEAD_START_S)
@@ -127,7 +127,7 @@ class GazeOutlet:
         self._pauses = []
         return True
 
-    def _send_markers(self, until: float) -> None:
+    def send_markers(self, until: float) -> None:
         while self._waiting and self._waiting[0].t <= until:
             item = self._waiting.pop(0)
             self._markers.push_sample([marker_text(item)], item.t)
@@ -135,7 +135,7 @@ class GazeOutlet:
                 self._target = item
 
     def close(self) -> None:
-        self._send_markers(now())
+        self.send_markers(now())
         _linger(self._gaze, self._markers)
         del self._gaze, self._markers
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Player:
         replay = Replay(self._recording, speed)
         while (chunk := replay.read(0.2)) is not None:
             self.outlet.send(chunk.samples, chunk.inputs)
+        self.outlet.send_markers(math.inf)  # a last trial's result is often written after its last sample
 
     def close(self) -> None:
         self.outlet.close()

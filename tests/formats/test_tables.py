@@ -226,3 +226,13 @@ def test_markers_and_targets_keep_their_trial_when_time_restarts(write):
     assert order == ["trial 0", 0, "trial 1", 5, "trial 2", 10]
     windows = [(window.target_x, round(window.x)) for window in result.events("gct.window") if not window.partial]
     assert windows == [(0, 0), (1, 0), (5, 5), (6, 5), (10, 10), (11, 10)]
+
+
+def test_a_field_of_view_chooses_the_scene_image_of_pupils_glasses(tmp_path):
+    path = tmp_path / "gaze.csv"
+    rows = "".join(f"{5_000_000 * n},1000,500,40,0\n" for n in range(9))
+    path.write_text(f"timestamp [ns],gaze x [px],gaze y [px],azimuth [deg],elevation [deg]\n{rows}")
+    assert read(path).data[0, 1] == 40
+    scene = read(path, geometry={"screen_px": [1000, 1000], "fov_deg": [82, 82]})
+    assert scene.data[0, 1] == pytest.approx(41)
+    assert not scene.config.geometry.headset

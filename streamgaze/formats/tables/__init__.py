@@ -66,6 +66,8 @@ def read_table(matches: list[Match], config: Config) -> Recording:
     """Read with the first layout that finds gaze: exports often have columns that their settings left empty."""
     if problem := matches[0].layout.problem:
         raise StreamgazeError(f"{matches[0].table.path}: {problem}")
+    if config.geometry.fov_deg:  # then gaze is wanted in the scene camera's image
+        matches = sorted(matches, key=lambda match: not match.layout.name.endswith("scene image"))
     first = None
     for match in matches:
         match, eyes = _choose_eyes(match, config.source.eye)

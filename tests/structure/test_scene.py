@@ -5,7 +5,6 @@ from pytest import approx
 from streamgaze import StreamgazeError
 from streamgaze.attention.scene import Scene, to_stimulus
 from streamgaze.config import make_config
-from streamgaze.config import make_config
 from streamgaze.geometry import projection
 from streamgaze.inputs.structure import Corners
 from tests.structure.script import finals, on, run
@@ -61,7 +60,7 @@ def test_fixed_corners_give_the_size_that_they_span():
 
 
 @pytest.mark.parametrize(
-    ("geometry", "message"), [(CAMERA, "cross over"), ({}, "--fov-deg"), ({"headset": True}, "no scene image")]
+    ("geometry", "message"), [(CAMERA, "cross over"), ({}, "--fov-deg"), ({"headset": True}, "gaze in a scene image")]
 )
 def test_bad_corners_are_refused(geometry, message):
     with pytest.raises(StreamgazeError, match=message):

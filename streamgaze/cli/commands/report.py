@@ -1,6 +1,5 @@
 """`report`: recordings as one HTML page."""
 
-import gc
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -37,7 +36,6 @@ def report(
     pictures: Annotated[int, typer.Option(min=0, metavar="N", help="How many trials or recordings to draw.")] = 24,
 ) -> None:
     """Write one self-contained HTML page about a recording, or about several side by side."""
-    gc.set_threshold(100_000)  # a third of a short run went on collecting among the libraries' objects
     from streamgaze.compiled import announce_compiling
     from streamgaze.config import merge
     from streamgaze.report import write_report
@@ -58,7 +56,6 @@ def report(
             tables=tables,
             pictures=pictures,
         )
-    gc.freeze()  # nor at exit
     for note in notes:
         print(f"streamgaze: {note}", file=sys.stderr)
     print(f"Wrote {out}" + (f", and the tables in {tables}" if tables else ""))

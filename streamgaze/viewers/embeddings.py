@@ -80,13 +80,25 @@ def load_embeddings(folder: Path) -> Embeddings:
 
 
 def combine(sets: Sequence[Embeddings]) -> Embeddings:
-    """Viewers of the same name are one person."""
+    """Viewers of the same name are one person, and a scanpath that several sets hold counts once."""
+    kept: dict[tuple[str, bytes], tuple[Entry, Features, Floats]] = {}
+    for one in sets:
+        rows = zip(one.entries, one.vectors, one.fixations, strict=True)
+        new = {(entry.recording, looks.tobytes()): (entry, vector, looks) for entry, vector, looks in rows}
+        shared = {name for name, _ in new.keys() & kept.keys()}
+        if clashes := ({name for name, _ in new} & {name for name, _ in kept}) - shared:
+            raise StreamgazeError(
+                f"these results hold different recordings named {min(clashes)!r}, which may not be one person's; "
+                "rename one, or `embed` both in one command, so that their folders tell them apart"
+            )
+        kept = kept | new
+    entries, vectors, fixations = zip(*kept.values(), strict=True)
     first = sets[0]
     fitting = [one for one in reversed(sets) if one.reach_deg == first.reach_deg]
     return Embeddings(
-        [entry for one in sets for entry in one.entries],
-        np.concatenate([one.vectors for one in sets]),
-        [rows for one in sets for rows in one.fixations],
+        list(entries),
+        np.array(vectors),
+        list(fixations),
         first.headset,
         first.reach_deg,
         {scene: image for one in fitting for scene, image in one.backdrops.items()},

@@ -12,7 +12,7 @@ from safetensors.numpy import save
 
 from streamgaze.errors import StreamgazeError
 
-VERSION = "1"
+VERSION = "1"  # covers the tokens and the encoder too; tests/viewers/format-1 must always give the same result
 _About = TypeVar("_About")
 
 

@@ -15,6 +15,7 @@ from streamgaze.viewers.dynamics import Look, measure
 Parts = dict[str, NDArray[np.float32]]  # the parts of tokens by name, with a row a fixation
 
 KEPT_S = 60.0  # of gaze; of a longer fixation, only the end is measured
+_RATE_SPAN = 8  # samples over which the rate is measured, since stamps can come in bursts
 _GAZE_LAG_S = 2.0  # gaze and events reach a subscriber by different connections
 
 
@@ -53,6 +54,7 @@ class Collector:
         self._saccade: SaccadeEnd | None = None
         self._pso: PsoEnd | None = None
         self._blinked = False
+        self.rate_hz = math.nan  # of the gaze that `take` last measured
 
     def add_gaze(self, rows: Floats) -> None:
         """Rows of stamp, x and y."""
@@ -88,6 +90,8 @@ class Collector:
         rows = rows[np.diff(np.maximum.accumulate(rows[:, 0]), prepend=-math.inf) > 0]
         newest = rows[-1, 0] if len(rows) else -math.inf
         self._blocks = [rows[rows[:, 0] > newest - KEPT_S]]
+        if len(rows) > _RATE_SPAN:
+            self.rate_hz = _RATE_SPAN / float(np.median(rows[_RATE_SPAN:, 0] - rows[:-_RATE_SPAN, 0]))
         ready = [look for look in self._looks if look.t_end <= newest + 0.01]
         self._looks = [look for look in self._looks if newest + 0.01 < look.t_end < newest + _GAZE_LAG_S]
         # A subscriber that joins in mid-fixation has not seen it.

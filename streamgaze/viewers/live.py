@@ -76,6 +76,8 @@ class Follower:
         self._latest.extend(new)
         if not new or len(self._latest) < min(FIRST_FIXATIONS, self._model.about.recipe.length):
             return None
+        if not self._nearest:
+            self._model.check_rate(self._cutter.rate_hz, "the daemon's gaze")
         (group,), (similarity,), (margin,) = self._groups.nearest(self._model.embed([join(self._latest)]).astype(float))
         self._nearest.append(int(group))
         report = self._nearest.count(group) == STEADY_UPDATES and group != self._reported

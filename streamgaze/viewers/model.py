@@ -1,5 +1,6 @@
 """A trained encoder with its recipe."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ from streamgaze.viewers.recipe import Part, Recipe
 from streamgaze.viewers.stimuli import Stimuli
 
 _BATCH = 64
+RATE_FACTOR = 1.5  # rates that differ by more give other dynamics
 
 
 class About(msgspec.Struct):
@@ -29,6 +31,11 @@ class About(msgspec.Struct):
     headset: bool
     # Of the pretrained models' weights: a name on the hub or a folder can come to hold others.
     fingerprints: dict[str, str]
+    rates_hz: tuple[Count, ...]  # of the recordings in training
+    # How it was made. A later release's detector may place fixations a little differently.
+    release: str
+    steps: int
+    seed: int
 
 
 @dataclass
@@ -54,6 +61,14 @@ class Model:
             if self.about.fingerprints.get(option) != fingerprint:
                 raise StreamgazeError(f"this model was trained on other {option} weights; give those with --{option}")
         return featurer
+
+    def check_rate(self, rate_hz: float, what: str) -> None:
+        known = min(self.about.rates_hz, key=lambda rate: abs(math.log(rate / rate_hz)), default=rate_hz)
+        if "dynamics" in self.about.sizes and max(known / rate_hz, rate_hz / known) > RATE_FACTOR:
+            raise StreamgazeError(
+                f"{what} is at {rate_hz:.0f} Hz, and the model knows the dynamics of gaze at {known} Hz; "
+                "train one on such recordings, or with --parts that leave out dynamics"
+            )
 
     def check_gaze(self, config: Config) -> None:
         """Embeddings of other kinds of fixation would look fine and mean nothing."""

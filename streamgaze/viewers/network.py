@@ -1,4 +1,7 @@
-"""The encoder: tokens fused from their parts, a Transformer, and its [CLS] token as the summary."""
+"""The encoder: tokens fused from their parts, and a Transformer that sums them up.
+
+Saved models depend on every constant and step here; a change needs a new format version that still reads the old.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -13,7 +16,7 @@ from streamgaze.viewers.scanpaths import sample
 WIDTH, HEADS, LAYERS = 48, 2, 2
 FEATURE_AXES = 32  # principal axes that are kept of a pretrained model's features
 _SOFT_LIMIT = 1.5  # standard deviations; a blink's wild values must not outweigh a scanpath
-_CLS_GAIN = 0.05  # about the spread of a mean between scanpaths
+_CLS_GAIN = 0.01  # with more, the few viewers in training are learnt by heart
 _POSITION_GAIN = 0.3
 _FITTED_ROWS = 20_000
 _MEASURED = ("coordinates", "dynamics")
@@ -25,7 +28,7 @@ def best_device() -> torch.device:
 
 class Batch(NamedTuple):
     parts: dict[str, Tensor]  # scanpaths, tokens, values
-    weights: Tensor  # each token's share of its scanpath; the repeats of a fixation share one
+    weights: Tensor  # of each token; the repeats of a fixation share a weight of one
 
 
 def make_batch(paths: Sequence[Fixations], parts: Sequence[str], length: int, device: torch.device) -> Batch:
@@ -33,7 +36,7 @@ def make_batch(paths: Sequence[Fixations], parts: Sequence[str], length: int, de
     weights = torch.tensor(np.array([1 / np.bincount(rows)[rows] for rows in picks], np.float32), device=device)
     stacked = {name: np.stack([p.parts[name][rows] for p, rows in zip(paths, picks, strict=True)]) for name in parts}
     tensors = {name: torch.from_numpy(values).to(device) for name, values in stacked.items()}
-    return Batch(tensors, weights / weights.sum(1, keepdim=True))
+    return Batch(tensors, weights)
 
 
 class Scaler(nn.Module):
@@ -89,7 +92,9 @@ class Encoder(nn.Module):
         )
         self.size = sum(scaler.size for scaler in scalers.values())
         self.head = nn.Linear(WIDTH, self.size, bias=False)
-        nn.init.zeros_(self.head.weight)
+        self.gate = nn.Linear(WIDTH, 1, bias=False)
+        for layer in (self.head, self.gate):
+            nn.init.zeros_(layer.weight)
         self.register_buffer("centre", torch.zeros(self.size))
         self.register_buffer("whitening", torch.eye(self.size))
 
@@ -103,15 +108,18 @@ class Encoder(nn.Module):
         return make_batch(paths, list(self.sizes), self.length, self.centre.device)
 
     def summarise(self, batch: Batch) -> Tensor:
-        """The [CLS] token's output, added to the mean of the inputs.
+        """The [CLS] token's output, added to a mean of the inputs in which the Transformer weighs each fixation.
 
-        That short cut keeps differences which none of the few viewers in training happened to show.
+        The mean keeps differences which none of the few viewers in training happened to show. Which fixations tell
+        much about a viewer is the same for everybody, so the weights carry over to new viewers.
         """
         scaled = {name: scale(batch.parts[name]) for name, scale in self.scalers.items()}
         tokens = self.fusion(torch.cat([self.embeddings[name](values) for name, values in scaled.items()], -1))
         encoded = self.layers(torch.cat((self.cls.expand(len(tokens), -1, -1), tokens + self.positions), 1))
-        means = (torch.cat(list(scaled.values()), -1) * batch.weights[..., None]).sum(1)
-        summary: Tensor = means + _CLS_GAIN * self.head(nn.functional.layer_norm(encoded[:, 0], (WIDTH,)))
+        encoded = nn.functional.layer_norm(encoded, (WIDTH,))
+        weights = batch.weights[..., None] * self.gate(encoded[:, 1:]).sigmoid()
+        means = (torch.cat(list(scaled.values()), -1) * weights).sum(1) / weights.sum(1)
+        summary: Tensor = means + _CLS_GAIN * self.head(encoded[:, 0])
         return summary
 
     def forward(self, batch: Batch) -> Tensor:

@@ -40,10 +40,9 @@ class Pretrained:
 
     @cached_property
     def fingerprint(self) -> bytes:
-        digest = hashlib.sha256()
-        for tensor in self._model.state_dict().values():
-            digest.update(tensor.flatten()[:4096].cpu().numpy().tobytes())
-        return digest.digest()
+        """Saved models hold this, so it must not depend on how a release of Transformers names or orders weights."""
+        starts = (weights.detach().flatten()[:4096].cpu().numpy().tobytes() for weights in self._model.parameters())
+        return hashlib.sha256(b"".join(sorted(starts))).digest()
 
     def _pixels(self, views: Sequence[Image], mean: Sequence[float], spread: Sequence[float]) -> torch.Tensor:
         pixels = (np.stack(views).astype(np.float32) / 255 - np.array(mean, np.float32)) / np.array(spread, np.float32)

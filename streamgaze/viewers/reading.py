@@ -58,8 +58,17 @@ def scenes_of(
     cut = cutter.take()
     cut = [piece for piece in cut if piece[0].name] or cut
     return [
-        Scanpath(viewer, recording, name or "", join([part for _, part in pieces]), config, scene_onset, video_onset)
-        for (_, name, scene_onset, video_onset), pieces in groupby(cut, key=lambda piece: piece[0])
+        Scanpath(
+            viewer,
+            recording,
+            scene.name or "",
+            join([part for _, part in pieces]),
+            config,
+            scene.scene_onset,
+            scene.onset,
+            rate_hz=cutter.rate_hz,
+        )
+        for scene, pieces in groupby(cut, key=lambda piece: piece[0])
     ]
 
 

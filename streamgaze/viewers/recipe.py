@@ -25,6 +25,10 @@ class Recipe(Section, frozen=True):
     labels: Annotated[tuple[str, ...], Meta(max_length=MAX_LABELS)] = ()  # without any, the text is the areas' names
     detector: DetectorSettings = DetectorSettings()
 
+    def __post_init__(self) -> None:
+        if self.labels and "text" not in self.parts:
+            raise ValueError("--label is for the text part, which --parts leaves out")
+
     @property
     def needs_pictures(self) -> bool:
         return "visual" in self.parts or ("text" in self.parts and bool(self.labels))

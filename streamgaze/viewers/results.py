@@ -23,6 +23,7 @@ from streamgaze.viewers.picture import groups_picture, heat_picture
 from streamgaze.viewers.progress import Progress
 
 NAMES = (*map(file_name, ("model", "embeddings", "groups")), "groups.png", "heatmaps.png", "viewers.csv")
+_SCENE_AGREEMENT = 0.3  # adjusted mutual information; about 0 if everybody saw the same, or scenes were dealt at random
 _LISTED = 12  # names of a group's members in the terminal
 
 
@@ -64,6 +65,15 @@ class Result:
             )
         return sorted(rows, key=lambda row: row.group)
 
+    def goes_by_scene(self) -> bool:
+        """Whether a viewer's group can largely be told from which scenes they were shown."""
+        from sklearn.metrics import adjusted_mutual_info_score
+
+        group_of = {row.viewer: row.group for row in self.viewers()}
+        seen = {(entry.viewer, entry.scene) for entry in self.embeddings.entries}
+        scenes, groups = zip(*((scene, group_of[viewer]) for viewer, scene in seen), strict=True)
+        return bool(adjusted_mutual_info_score(scenes, groups) > _SCENE_AGREEMENT)
+
     def save(self, folder: Path) -> None:
         text = io.StringIO()
         rows = ([as_text(row.viewer), *(round(value, 4) for value in row[1:])] for row in self.viewers())
@@ -92,7 +102,7 @@ def cluster(
     folders: Sequence[Path], progress: Progress, k: int | None = None, scene: str | None = None, seed: int = 0
 ) -> Result:
     """New groups among the viewers of earlier results."""
-    embeddings = [load_embeddings(folder) for folder in dict.fromkeys(folders)]
+    embeddings = [load_embeddings(folder) for folder in folders]
     model, *others = ((folder / file_name("model")).read_bytes() for folder in folders)
     if any(other != model for other in others):
         raise StreamgazeError("these embeddings come from different models; `embed` all the recordings with one")

@@ -1,5 +1,6 @@
 """Scanpaths: one viewer's fixations in one scene, and how they are brought to a fixed length."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -25,6 +26,7 @@ class Scanpath:
     scene_onset: float = 0.0
     onset: float = 0.0
     stimulus: Path | None = None
+    rate_hz: float = math.nan
 
 
 def sample(duration: Floats, length: int) -> NDArray[np.intp]:

@@ -34,6 +34,10 @@ class Cutter:
         self._cut: list[tuple[Scene, Fixations]] = []
         self._newest = self._cut_at = -math.inf
 
+    @property
+    def rate_hz(self) -> float:
+        return self._collector.rate_hz
+
     def gaze(self, rows: list[list[float]]) -> None:
         block = np.array(rows, np.float64)[:, :3]
         if block[0, 0] < self._newest - _CLOCK_STEP_S:

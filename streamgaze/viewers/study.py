@@ -1,5 +1,6 @@
 """Training on recordings, and embedding more of them."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from streamgaze import __version__
 from streamgaze.config import Settings, merge
 from streamgaze.errors import StreamgazeError
 from streamgaze.viewers.cache import default_cache
@@ -14,7 +16,7 @@ from streamgaze.viewers.embeddings import collect
 from streamgaze.viewers.features import Featurer
 from streamgaze.viewers.files import file_name
 from streamgaze.viewers.groups import check_count, find_groups, load_groups
-from streamgaze.viewers.model import About, Model, load_model
+from streamgaze.viewers.model import RATE_FACTOR, About, Model, load_model
 from streamgaze.viewers.progress import Progress
 from streamgaze.viewers.reading import read_scanpaths
 from streamgaze.viewers.recipe import Recipe
@@ -51,12 +53,18 @@ def train(
     featurer = Featurer(recipe, stimuli, default_cache())
     paths = recordings.read(recipe, progress)
     check_count(len({path.viewer for path in paths}), k)
-    if len({path.config.detector.method for path in paths}) > 1:
-        raise StreamgazeError("these recordings ask for different detectors; choose one with --detector")
+    if len({path.config.detector for path in paths}) > 1:
+        raise StreamgazeError("these recordings have different detector settings; choose with --detector and --set")
+    rates = sorted({max(round(path.rate_hz), 1) for path in paths if math.isfinite(path.rate_hz)})
+    if "dynamics" in recipe.parts and rates and rates[-1] > RATE_FACTOR * rates[0]:
+        progress.note(
+            f"the rates run from {rates[0]} to {rates[-1]} Hz and shape the dynamics, so groups may go by rate"
+        )
     paths, config = _with_features(paths, featurer, progress), paths[0].config
     encoder = train_encoder(paths, recipe, steps, seed, lambda steps: progress.track(steps, "Training"))
     sizes = {name: encoder.sizes[name] for name in recipe.parts}
-    about = About(replace(recipe, detector=config.detector), sizes, config.geometry.headset, featurer.fingerprints)
+    recipe = replace(recipe, detector=config.detector)
+    about = About(recipe, sizes, config.geometry.headset, featurer.fingerprints, tuple(rates), __version__, steps, seed)
     model = Model(about, encoder)
     embeddings = collect(paths, model.embed([path.fixations for path in paths], progress), stimuli)
     return Result(model.pack(), embeddings, find_groups(embeddings.viewers()[1], k, seed, progress))
@@ -70,7 +78,9 @@ def embed(
     featurer = model.featurer(recordings.stimulus, resnet, clip, default_cache())
     recipe = model.about.recipe
     paths = recordings.read(recipe, progress, {"detector": msgspec.to_builtins(recipe.detector)})
-    model.check_gaze(paths[0].config)
+    for path in paths:
+        model.check_gaze(path.config)
+        model.check_rate(path.rate_hz, path.recording)
     paths = _with_features(paths, featurer, progress)
     vectors = model.embed([path.fixations for path in paths], progress)
     return Result((folder / file_name("model")).read_bytes(), collect(paths, vectors, featurer.stimuli), groups)

@@ -18,15 +18,18 @@ from streamgaze.viewers.scanpaths import MIN_FIXATIONS, Scanpath
 
 STEPS = 300
 _VIEWS = 48  # in a batch
-# At a low temperature, viewers who are already apart teach nothing, so a few of them are not learnt by heart.
-_TEMPERATURE, _LEARNING_RATE, _WEIGHT_DECAY = 0.03, 1e-3, 0.1
-_SPEED_SPREAD, _SHIFT_DEG, _SHORTEST_CROP = 0.03, 1.5, 0.2
-_WHITENING_BATCHES, _SHRINKAGE = 30, 0.1
+_TEMPERATURE, _LEARNING_RATE, _WEIGHT_DECAY = 0.1, 2e-3, 0.1
+_SPEED_SPREAD, _SHIFT_DEG = 0.03, 1.5
+# Training takes mostly short crops, since whole scanpaths are told apart so easily that they teach little. Whitening
+# takes long ones, or chance within a scanpath would hide how scenes differ, and viewers would be grouped by scene.
+_TRAINING_CROP, _WHITENING_CROP = 0.0, 0.6
+_WHITENING_BATCHES, _SHRINKAGE = 60, 0.1
 
 
-def augment(path: Fixations, rng: np.random.Generator) -> Fixations:
+def augment(path: Fixations, least_share: float, rng: np.random.Generator) -> Fixations:
     """A random stretch, played a little faster or slower, and shifted as by a calibration error."""
-    count = max(round(len(path) * rng.uniform(_SHORTEST_CROP, 1)), min(len(path), MIN_FIXATIONS - 1))
+    shortest = max(least_share * len(path), min(len(path), MIN_FIXATIONS - 1))
+    count = round(shortest * (len(path) / shortest) ** rng.random())
     first = int(rng.integers(len(path) - count + 1))
     view = path[first : first + count]
     dynamics = view.parts["dynamics"].copy()
@@ -43,12 +46,16 @@ def contrastive_loss(vectors: Tensor, owners: Tensor) -> Tensor:
     return -log_odds[(owners[:, None] == owners) & ~itself].mean()
 
 
-def _draw(viewers: Sequence[Sequence[Fixations]], rng: np.random.Generator) -> tuple[list[Fixations], list[int]]:
+def _draw(
+    viewers: Sequence[Sequence[Fixations]], crop: float, rng: np.random.Generator
+) -> tuple[list[Fixations], list[int]]:
     """Views of several viewers, each from different scanpaths where there are enough."""
     chosen = rng.permutation(len(viewers))[: _VIEWS // 2].tolist()
     each = _VIEWS // len(chosen)
     views = [
-        augment(viewers[v][int(i)], rng) for v in chosen for i in np.resize(rng.permutation(len(viewers[v])), each)
+        augment(viewers[v][int(i)], crop, rng)
+        for v in chosen
+        for i in np.resize(rng.permutation(len(viewers[v])), each)
     ]
     return views, [viewer for viewer in chosen for _ in range(each)]
 
@@ -78,7 +85,7 @@ def train_encoder(
     optimiser = torch.optim.AdamW(encoder.parameters(), weight_decay=_WEIGHT_DECAY)
     for step in track(range(steps)):
         optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / 20, math.cos(math.pi / 2 * step / steps))
-        views, owners = _draw(viewers, rng)
+        views, owners = _draw(viewers, _TRAINING_CROP, rng)
         summaries = encoder.summarise(encoder.batch(views))
         # Centred on the batch, or the easiest way down would be to make all embeddings alike.
         vectors = torch.nn.functional.normalize((summaries - summaries.mean(0)) @ encoder.whitening, dim=-1)
@@ -93,7 +100,7 @@ def train_encoder(
 @torch.no_grad()
 def fit_whitening(encoder: Encoder, viewers: Sequence[Sequence[Fixations]], rng: np.random.Generator) -> None:
     """Scale the embedding so that what varies within a viewer, from scene to scene, counts for little."""
-    drawn = (_draw(viewers, rng) for _ in range(_WHITENING_BATCHES))
+    drawn = (_draw(viewers, _WHITENING_CROP, rng) for _ in range(_WHITENING_BATCHES))
     batches = [(encoder.summarise(encoder.batch(views)).cpu().numpy(), who) for views, who in drawn]
     vectors, owners = (np.concatenate(column).astype(np.float64) for column in zip(*batches, strict=True))
     encoder.centre.copy_(torch.from_numpy(vectors.mean(0)))

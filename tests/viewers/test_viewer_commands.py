@@ -42,8 +42,9 @@ def study(tmp_path_factory):
         path = folder / ("new" if "new" in name else "known") / f"{name}.csv"
         path.parent.mkdir(exist_ok=True)
         np.savetxt(path, rows, "%.5f", ",", header="t,x,y", comments="")
+    np.savetxt(folder / "coarse.csv", rows[:1200:2], "%.5f", ",", header="t,x,y", comments="")
     shown = viewers("train", folder / "known", *HEADSET, "--steps", 5, "--length", 32, "--out", folder / "model")
-    assert "[red]hasty" in shown and "identify people" in shown
+    assert "[red]hasty" in shown and "identify people" in shown and "different scenes" not in shown
     return folder
 
 
@@ -63,6 +64,16 @@ def test_embed_places_new_viewers_and_cluster_joins_them(study, tmp_path):
     assert len(table(tmp_path / "all")) == 8 and set(table(tmp_path / "all").values()) == {1, 2, 3}
 
 
+def test_joining_counts_a_scanpath_once_and_does_not_merge_namesakes(study):
+    from streamgaze.viewers.embeddings import combine, load_embeddings
+
+    known, other = (load_embeddings(study / "model") for _ in range(2))
+    assert combine([known, other]).entries == known.entries
+    other.fixations = [rows + 1 for rows in other.fixations]
+    with pytest.raises(StreamgazeError, match="different recordings named"):
+        combine([known, other])
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -74,6 +85,8 @@ def test_embed_places_new_viewers_and_cluster_joins_them(study, tmp_path):
         ("train new --units deg -k 3", "2 viewers in 3 groups"),
         ("embed model new --units deg", "for gaze from a headset"),
         ("embed model new --units deg --set geometry.headset=true --detector ivt", "method = auto, not ivt"),
+        ("embed model coarse.csv --units deg --set geometry.headset=true", "at 60 Hz, .* at 120 Hz"),
+        ("train known --parts coordinates --label door", "--label is for the text part"),
         ("embed known new", "there is no known/model.safetensors"),
         ("cluster model --scene library", "no scene 'library'"),
         ("cluster model --out model", "never overwritten"),

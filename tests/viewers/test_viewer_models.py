@@ -75,6 +75,15 @@ def test_clip_chooses_among_labels_as_its_own_forward_pass_does(torch, tiny_clip
     np.testing.assert_allclose(clip.choose(clip.images(views), labels), expected, atol=1e-4)
 
 
+def test_a_fingerprint_goes_by_the_weights_and_not_by_their_order(tiny_clip):
+    from streamgaze.viewers.pretrained import Clip
+
+    clip, reordered, changed = (Clip(tiny_clip) for _ in range(3))
+    reordered._model._modules = dict(reversed(reordered._model._modules.items()))
+    changed._model.logit_scale.data += 1
+    assert clip.fingerprint == reordered.fingerprint != changed.fingerprint
+
+
 def test_a_wrong_model_is_refused(tiny_clip, tmp_path):
     from streamgaze.viewers.pretrained import Clip, ResNet
 
@@ -114,3 +123,4 @@ def test_real_recordings_of_real_pictures_go_through_resnet(shared, resnet):
     result = study.train(study.Recordings(files, screen, folder / "lund2013_stimuli"), recipe, QUIET, 2, steps=1)
     assert {row.viewer: row.group for row in result.viewers()}["UH21_img_Rome"] == 2
     assert set(result.embeddings.backdrops) == {"Europe", "Rome"}
+    assert result.goes_by_scene()

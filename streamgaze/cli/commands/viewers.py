@@ -54,6 +54,8 @@ def _finish(result: "Result", out: Path, grouped: bool = True) -> None:
     if grouped and silhouette is not None:
         weak = ", so these viewers do not fall into clear groups" if silhouette < WEAK_SILHOUETTE else ""
         print(f"The silhouette is {silhouette:.2f}{weak}.")
+    if grouped and result.goes_by_scene():
+        print("The groups saw different scenes, which alone can set them apart; compare in one: `cluster --scene`.")
     print(f"Wrote {', '.join(NAMES)} in {out}.\nEmbeddings can identify people: keep them as personal data.")
 
 

@@ -1,4 +1,7 @@
-"""Whether planted viewer types are recovered, with and without what they looked at. Takes a few minutes."""
+"""Whether planted viewer types are recovered, with and without what they looked at. Takes a few minutes.
+
+Settings were chosen on other rooms and viewers, with the seeds 101 and 102.
+"""
 
 import tempfile
 from pathlib import Path
@@ -30,16 +33,19 @@ def main() -> None:
     quiet = Progress(quiet=True)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        truth = plant(folder / "first", 18, TYPES, rooms=24, seen=4, looks=20, seed=101)
-        later = plant(folder / "later", 12, TYPES, rooms=12, seen=3, looks=20, seed=102)
-        print("parts | groups chosen | adjusted Rand index | of new viewers in new rooms, by seed")
+        truth = plant(folder / "first", 18, TYPES, rooms=24, seen=4, looks=20, seed=201)
+        later = plant(folder / "later", 12, TYPES, rooms=12, seen=3, looks=20, seed=202)
+        print("parts | groups chosen | silhouette | adjusted Rand index | of new viewers in new rooms, by seed")
         for parts in VARIANTS:
             figures = []
             for seed in SEEDS:
                 result = study.train(_recordings(folder / "first"), Recipe(parts), quiet, seed=seed)
                 result.save(out := folder / f"{'-'.join(parts)}-{seed}")
                 new = study.embed(out, _recordings(folder / "later"), quiet)
-                figures.append((len(result.groups.centres), _agreement(result, truth), _agreement(new, later)))
+                count = len(result.groups.centres)
+                figures.append(
+                    (count, result.groups.silhouettes[count], _agreement(result, truth), _agreement(new, later))
+                )
             print(", ".join(parts), *np.round(figures, 2).T.tolist(), sep=" | ", flush=True)
 
 

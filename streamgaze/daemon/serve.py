@@ -11,7 +11,6 @@ from pathlib import Path
 
 from streamgaze.config import Settings
 from streamgaze.daemon.control import ControlThread
-from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import BlinkEnd, FixationEnd, SaccadeEnd
 from streamgaze.transport.publisher import Publisher
 from streamgaze.transport.server import Server
@@ -66,9 +65,9 @@ def serve(
         sys.setswitchinterval(_SWITCH_S)
         with view():
             loop.run(duration_s)
-        counts = (loop.outbox.sent[kind] for kind in (FixationEnd, SaccadeEnd, BlinkEnd, GctWindow))
+        counts = (loop.outbox.sent[kind] for kind in (FixationEnd, SaccadeEnd, BlinkEnd))
         log.info(
-            "stopped after %d samples: %d fixations, %d saccades, %d blinks, %d GCT windows",
+            "stopped after %d samples: %d fixations, %d saccades, %d blinks",
             loop.pipeline.samples_seen,
             *counts,
         )

@@ -10,6 +10,7 @@ import streamgaze as sg
 from streamgaze.config import make_config, read_toml
 from streamgaze.drivers.replay import Replay
 from streamgaze.events import event_types
+from streamgaze.inputs import Marker
 from streamgaze.source import Recording
 from tests.support import columns, of_type, simulated
 
@@ -138,6 +139,13 @@ def test_replay_gives_every_sample_and_input_with_its_intervals_kept(speed):
     np.testing.assert_array_equal(x, original_x)
     np.testing.assert_allclose(t - t[0], original_t, atol=1e-6)
     assert [item.t - t[0] for chunk in played for item in chunk.inputs] == pytest.approx([0, 0, 1], abs=1e-6)
+
+
+def test_a_replay_that_is_stopped_early_has_given_no_marker_of_its_future():
+    t = np.arange(3000) / 1000
+    markers = [Marker(2.5, "trial end"), Marker(0.5, "trial 1")]
+    source = Replay(Recording("file", [sg.Chunk(sg.Samples.from_columns(t, (0.0, 0.0)), markers)]), float("inf"))
+    assert [[item.text for item in source.read(0.01).inputs] for _ in range(3)] == [["trial 1"], [], ["trial end"]]
 
 
 def test_the_client_and_the_help_load_nothing_heavy():

@@ -31,7 +31,7 @@ class Player:
         self._recording = dataclasses.replace(recording, chunks=until(whole, duration_s) if duration_s else whole)
 
     def play(self, speed: float = 1.0) -> None:
-        replay = Replay(self._recording, speed)
+        replay = Replay(self._recording, speed, lead_s=math.inf)  # the outlet paces the markers
         while (chunk := replay.read(0.2)) is not None:
             self.outlet.send(chunk.samples, chunk.inputs)
         self.outlet.send_markers(math.inf)  # a last trial's result is often written after its last sample

@@ -42,7 +42,7 @@ def main():
     vga = [cv2.resize(frame[9:279], (640, 480)) for frame in video]
     full_hd = [cv2.resize(frame[60:262], (1920, 1080)) for frame in video[:100]]
     empty = [np.ascontiguousarray(frame[::-1]) for frame in vga[:150]]
-    stills = [cv2.imread(str(path)) for path in sorted((DATA / "faces" / "bioid" / "images").iterdir())[::10]]
+    stills = [cv2.imread(str(path)) for path in sorted((DATA / "faces" / "bioid" / "images").iterdir())]
     rows = [
         compare("Tracking, 640x480", make_meter("network").measure, vga, at_most=0.25),
         compare("Tracking, 1920x1080", make_meter("network").measure, full_hd),

@@ -1,4 +1,4 @@
-"""The accuracy figures of docs/webcam.md. Name parts to run only those: stills, video, response, fixations."""
+"""The accuracy figures of docs/webcam.md. Name parts to run only them: stills, pictures, video, response, fixations."""
 
 import sys
 import tempfile
@@ -25,13 +25,19 @@ def as_array(found, shape=(2, 2)):
 def worse_eye_errors(found, labels):
     """In eye distances, with the method's median offset from the labels removed; infinite for a missed face."""
     misses = found - labels
+    if np.isnan(misses).all():
+        return np.full(len(labels), np.inf)
     worse = np.linalg.norm(misses - np.nanmedian(misses, (0, 1)), axis=2).max(1)
     return np.nan_to_num(worse / np.linalg.norm(labels[:, 1] - labels[:, 0], axis=1), nan=np.inf)
 
 
-def stills():
+def unseen_people():
     faces = [face for face in read_faces(DATA / "faces" / "bioid") if face.subject in HELD_OUT]
-    images, labels = [cv2.imread(str(face.path)) for face in faces], np.array([face.irises for face in faces])
+    return [cv2.imread(str(face.path)) for face in faces], np.array([face.irises for face in faces])
+
+
+def stills():
+    images, labels = unseen_people()
     found = {"network": as_array(map(locate_irises, images))}
     hough, found_by_hough = HoughTracker(), []
     for image in images:
@@ -43,10 +49,48 @@ def stills():
     for name, irises in found.items():
         errors = worse_eye_errors(irises, labels)
         shares = ", ".join(f"{np.mean(errors <= limit):.1%} within {limit}" for limit in (0.025, 0.05, 0.1))
-        print(f"{len(faces)} stills, {name}: {shares}, {np.isinf(errors).sum()} missed")
+        print(f"{len(images)} stills, {name}: {shares}, {np.isinf(errors).sum()} missed")
     if peer:
         errors = worse_eye_errors(found["network"], found["MediaPipe"])
         print(f"network against MediaPipe in place of the labels: {np.mean(errors <= 0.025):.1%} within 0.025")
+        # What both methods' misses have in common is the labels' error, and any error that the methods share.
+        ours, theirs = (found[name] - labels for name in ("network", "MediaPipe"))
+        near = np.maximum(*(worse_eye_errors(found[name], labels) for name in ("network", "MediaPipe"))) < 0.1
+        scatter = np.sqrt([np.cov(ours[near, :, k].ravel(), theirs[near, :, k].ravel())[0, 1] for k in (0, 1)])
+        many = np.tile(labels, (100, 1, 1))
+        errors = worse_eye_errors(many + np.random.default_rng(0).normal(0, scatter, many.shape), many)
+        print(f"shared scatter {scatter.round(2)} px; alone it leaves {np.mean(errors <= 0.025):.0%} within 0.025")
+
+
+def pictures():
+    """The same people, as other cameras and hands might have taken them."""
+    images, labels = (every[::3] for every in unseen_people())
+    rng = np.random.default_rng(0)
+
+    def moved(roll_deg=0, scale=1.0, size=(384, 286)):
+        turn = cv2.getRotationMatrix2D((192, 143), roll_deg, 1)
+        turn[:, 2] += np.subtract(size, (384, 286)) / 2
+        changed = (cv2.warpAffine(image, turn, size) for image in images)
+        changed = [cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for image in changed]
+        return changed, (labels @ turn[:, :2].T + turn[:, 2] + 0.5) * scale - 0.5
+
+    def each(change):
+        return [np.clip(change(image), 0, 255).astype(np.uint8) for image in images], labels
+
+    for name, make in {
+        "unchanged": moved,
+        "rolled by 30 degrees": lambda: moved(30),
+        "a sixteenth of the light": lambda: each(lambda image: image / 16 + rng.random((286, 384, 1))),
+        "JPEG quality 15": lambda: each(lambda image: cv2.imdecode(cv2.imencode(".jpg", image, [1, 15])[1], 1)),
+        "a third of the size": lambda: moved(scale=1 / 3),
+        "within 1920x1080": lambda: moved(size=(1920, 1080)),
+    }.items():
+        changed, truth = make()
+        found = {"network": as_array(map(locate_irises, changed))}
+        if peer := run_mediapipe(changed, stills=True):
+            found["MediaPipe"] = peer[0][:, :, 0]
+        shares = (f"{who} {np.mean(worse_eye_errors(irises, truth) <= 0.05):.0%}" for who, irises in found.items())
+        print(f"{len(truth)} pictures, {name}, within 0.05: {', '.join(shares)}")
 
 
 def video():
@@ -108,6 +152,6 @@ def fixations():
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for part in stills, video, response, fixations:
+    for part in stills, pictures, video, response, fixations:
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

@@ -32,7 +32,8 @@ class View(NamedTuple):
 
 PLAIN, EVEN_LIGHT = View(), View(even_light=True, lag=3)
 ROLLED = View(25, lag=2), View(-25, lag=2)
-VIEWS = PLAIN, *ROLLED, EVEN_LIGHT, View(45, lag=6), View(-45, lag=6)
+# The small rolls are a second chance for an upright face that the first views passed over.
+VIEWS = PLAIN, *ROLLED, EVEN_LIGHT, View(45, lag=6), View(-45, lag=6), View(10, True, 7), View(-10, True, 7)
 
 
 class Pyramid:
@@ -91,7 +92,8 @@ class FaceFinder:
 
     def faces(self, image: Image, pixels: int, views: Sequence[View] = (PLAIN,)) -> Iterator[Floats]:
         pyramid = Pyramid(image)
-        for size, scale in enumerate(_scales(image, pixels)):
+        # At full scale the eyes in the cascade's box would be too small to read.
+        for size, scale in enumerate(_scales(image, min(pixels, image.shape[0] * image.shape[1] * 2 // 3))):
             for view in views:
                 if size >= view.lag:
                     grey, back = pyramid.view(scale / SIZE_STEP**view.lag, view)

@@ -78,8 +78,8 @@ class EyeTracker:
         self._network, self._finder = EyeNetwork(), FaceFinder()
         self._usual = partial(self._finder.faces, pixels=QUICK_PIXELS)
         self._rarer = [
-            *(partial(self._usual, views=[view._replace(lag=0)]) for view in (EVEN_LIGHT, *ROLLED)),
-            partial(self._finder.eye_pairs, pixels=DEEP_PIXELS),
+            *(partial(self._usual, views=[view]) for view in (EVEN_LIGHT, *ROLLED)),
+            partial(self._finder.eye_pairs, pixels=2 * QUICK_PIXELS),
             partial(self._finder.faces, pixels=DEEP_PIXELS),
         ]
         self._last: Eyes | None = None
@@ -114,17 +114,16 @@ class EyeTracker:
             eyes = self._settle(image, guess, passes=4)
             if eyes is None or (best is not None and eyes.presence.sum() <= best.presence.sum()):
                 continue
-            if self._is_new_face(image, eyes, both=False):
+            if _is_face(eyes, both=False) and eyes.presence.min() > 0.1 and self._sure(image, eyes):
                 best = eyes
                 if _is_face(eyes, both=True):  # a doubtful reading may still be bettered from another guess
                     break
         return None if best is None else self._average(image, best)
 
-    def _is_new_face(self, image: Image, eyes: Eyes, both: bool) -> bool:
-        """Among hundreds of guesses some texture passes for eyes, so the cascade is asked about all but sure ones."""
-        least = eyes.presence.min()
-        sure = least > 0.99 and eyes.error.max() < 0.017
-        return _is_face(eyes, both) and least > 0.1 and (sure or self._finder.confirms(image, eyes.centres))
+    def _sure(self, image: Image, eyes: Eyes) -> bool:
+        """Among many guesses some texture passes for eyes, so the cascade is asked about all but the clearest."""
+        clear = eyes.presence.min() > 0.99 and eyes.error.max() < 0.025
+        return bool(clear) or self._finder.confirms(image, eyes.centres)
 
     def _continues(self, eyes: Eyes) -> bool:
         """One eye keeps a track, as when a hand covers the other, if it is where it was a frame ago."""
@@ -141,7 +140,7 @@ class EyeTracker:
         for guess in search(image):
             if reserved is None or _could_be(guess, reserved.centres):
                 eyes = self._settle(image, guess, passes=4)
-                if eyes is not None and self._is_new_face(image, eyes, both=True):
+                if eyes is not None and _is_face(eyes, both=True) and self._sure(image, eyes):
                     return eyes if reserved else self._largest(image, eyes)
         return None
 

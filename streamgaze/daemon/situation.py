@@ -2,19 +2,21 @@
 
 from typing import Any
 
+from streamgaze.config import Config
 from streamgaze.config.core import TrialSettings
 from streamgaze.events import Event
 from streamgaze.events.movements import Cancel, End, Start
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
+from streamgaze.stimulus.showing import Showing
 
 
 class Situation:
-    def __init__(self, trials: TrialSettings) -> None:
-        self._trials = trials
+    def __init__(self, config: Config | TrialSettings) -> None:
+        self._config = config if isinstance(config, Config) else Config(trials=config)
         self.open: dict[tuple[str, int], Start] = {}
         self.alerts: dict[str, Alert] = {}
         self.target: TargetEvent | None = None
-        self._trial: MarkerEvent | None = None
+        self._showing = Showing()
 
     def note_event(self, event: Event) -> None:
         if isinstance(event, Start):
@@ -27,13 +29,14 @@ class Situation:
                 self.alerts[event.name] = event
         elif isinstance(event, TargetEvent):
             self.target = None if event.x is None else event
-        elif isinstance(event, MarkerEvent) and (self._trials.ends(event.text) or self._trials.started(event.text)):
-            self._trial = None if self._trials.ends(event.text) else event
+        elif isinstance(event, MarkerEvent):
+            self._showing.read(event.t, event.text, self._config)
 
     def describe(self) -> dict[str, Any]:
         return {
             "open": list(self.open.values()),
             "alerts": list(self.alerts.values()),
             "target": self.target and [self.target.x, self.target.y],
-            "trial": self._trial and self._trials.started(self._trial.text),
+            "trial": self._showing.trial,
+            "showing": self._showing,
         }

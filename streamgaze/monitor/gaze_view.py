@@ -3,6 +3,7 @@
 import math
 import time
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,11 @@ from streamgaze.monitor import marks, theme
 from streamgaze.monitor.history import History, T, X, Y
 from streamgaze.monitor.layer import Canvas, Kept, Layer, style_plot
 from streamgaze.monitor.overlays import Clusters, Heat, Plane, area_outline
-from streamgaze.monitor.pictures import Pictures
+from streamgaze.monitor.pictures import Pictures, Read
 from streamgaze.monitor.session import Session, Stop, plain
 from streamgaze.monitor.theme import brush, pen
+from streamgaze.stimulus.choice import Choice
+from streamgaze.stimulus.placing import Box, place
 
 LAYERS = ("scanpath", "clusters", "areas", "structure", "heat")
 TRAIL_S, LANDING_S, TURN_S = 0.7, 0.5, 2.0
@@ -64,6 +67,10 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._config, self.plane = config, Plane(config)
         self.heat, self._clusters = Heat(self.plane), Clusters(config)
         self.picture: QImage | None = None
+        self.picture_box: Box | None = None
+        self._placed = ""  # how the box is known, or why not
+        self._choice = Choice(self._pictures.files)
+        self._wanted: Path | None = None
         self.outlines: dict[str, Floats] = {}
         self.path: tuple[Stop, ...] = ()
         self.structure: StructureEvent | None = None
@@ -74,9 +81,10 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._fixating: tuple[float, float, float] | None = None
         self._inside: list[str] = []
         self._heat_image: QImage | None = None
-        self._loading: Future[QImage] | None = None
+        self._loading: Future[Read] | None = None
         self._areas: Any = ()
-        self._scenes = self._pictured = -1
+        self._pictured: Any = None
+        self._heat_since: float | None = None
         self._hulls_due = self._heat_due = -math.inf
         self._fit()
         self.show_layers(self.layers)
@@ -89,18 +97,21 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
 
     def take(self, session: Session, samples: Floats) -> None:
         """The heat map gathers also while it is hidden or the view is paused."""
-        if session.scenes != self._scenes:
-            self._scenes = session.scenes
+        if session.showing.since != self._heat_since:
+            self._heat_since = session.showing.since
             self.heat.clear()
         self.heat.add(samples)
 
     def refresh(self, session: Session, history: History) -> None:
         now, wall = history.now(), time.monotonic()
-        self._follow_scene(session)
+        self._follow_areas(session)
+        self._follow_picture(session)
         self._face(history.since(now - TURN_S)[X])
         self._update_heat(wall)
         path, structure = tuple(session.path), session.structure
         if path != self.path or structure is not self.structure:
+            if structure and structure.mapped and not (self.structure and self.structure.mapped):
+                self._scene.spoil()
             self.path, self.structure = path, structure
             self._analysis.spoil()
         if wall >= self._hulls_due and "clusters" in self.layers and "gct" in self._config.stages:
@@ -150,19 +161,32 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._scene.spoil()
         self._analysis.spoil()
 
-    def _follow_scene(self, session: Session) -> None:
+    def _follow_areas(self, session: Session) -> None:
         if session.areas is not self._areas:
             self._areas = session.areas
             self.outlines = {area.name: area_outline(area, self._config.geometry) for area in session.areas}
             self._spoil_scene()
-        if session.scenes != self._pictured:
-            self._pictured, self.picture = session.scenes, None
-            self._loading = self._pictures.find(session.stimulus, session.trial)
+
+    def _follow_picture(self, session: Session) -> None:
+        trial, shown = session.showing.trial, session.showing.shown
+        if (trial, shown) != self._pictured:
+            source = session.status.source if session.status else ""
+            replayed = source if Path(source).suffix else ""  # the source `mouse` does not show mouse.png
+            self._wanted = self._choice.named(shown, trial, replayed) or self._choice.fallback
+            self._pictured, self.picture, self.picture_box = (trial, shown), None, None
             self._spoil_scene()
-        if self._loading and self._loading.done():
+        # One file at a time, so that quick markers pile up no work.
+        if not self._wanted or (self._loading and not self._loading.done()):
+            return
+        self._loading = self._pictures.load(self._wanted)
+        if self._loading.done():
             if problem := self._loading.exception():
                 session.write("failed", str(problem))
-            self.picture, self._loading = None if problem else self._loading.result(), None
+            else:
+                self.picture, size_px = self._loading.result()
+                box, self._placed = place(self._wanted, size_px, shown, self._config)
+                self.picture_box = box or (Box.centred(360, 180) if self.plane.headset else None)
+            self._wanted = None
             self._spoil_scene()
 
     def _update_heat(self, wall: float) -> None:
@@ -171,18 +195,6 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
             pixels = np.ascontiguousarray(_HEAT_COLOURS[(255 * np.sqrt(self.heat.density()[::-1])).astype(int)])
             self._heat_image = QImage(pixels.data, pixels.shape[1], len(pixels), QImage.Format.Format_RGBA8888).copy()
             self._analysis.spoil()
-
-    def _picture_half(self, picture: QImage) -> Floats | None:
-        """As large as the settings say, or else as fits the screen. None if its place is not known."""
-        if self._config.structure.corners or (self.structure and self.structure.mapped):
-            return None
-        if size := self._config.structure.stimulus_deg:
-            return self.plane.scale(np.divide(size, 2))
-        if not self.plane.screen:
-            return self.plane.half if self.plane.headset else None
-        shares = np.divide((picture.width(), picture.height()), self._config.geometry.screen_px or self.plane.half)
-        half: Floats = self.plane.half * shares / shares.max()
-        return half
 
     def _draw_scene(self, canvas: Canvas) -> None:
         painter, field = canvas.painter, canvas.rectangle(self.plane.half)
@@ -195,16 +207,18 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         painter.setPen(pen(theme.FAINT, dashed=not (self.plane.screen or self.plane.headset)))
         painter.drawRect(field)
         painter.setRenderHints(_SMOOTH)
-        if self.picture and (half := self._picture_half(self.picture)) is not None:
+        mapped = self._config.structure.corners or (self.structure and self.structure.mapped)  # it goes in the inset
+        if self.picture and self.picture_box and not mapped:
+            box = QRectF(*map(canvas.point, self.plane.scale(self.picture_box).reshape(2, 2))).normalized()
             painter.save()
             if self.plane.turn:
                 painter.setClipRect(field)
             for shift in (-360, 0, 360) if self.plane.turn else (0,):  # a panorama comes round again
                 across = float(canvas.scale[0]) * (shift - self.plane.turn)
-                marks.picture(canvas, canvas.rectangle(half).translated(across, 0), self.picture)
+                marks.picture(canvas, box.translated(across, 0), self.picture)
             painter.restore()
-        elif self.picture and not self.plane.screen:
-            marks.tag(canvas, field.topLeft() + QPointF(6, 6), "No geometry for the picture", theme.MUTED)
+        elif self.picture and not mapped:
+            marks.tag(canvas, field.topLeft() + QPointF(6, 6), f"No picture: {self._placed}", theme.MUTED)
         for name, outline in self.outlines.items() if "areas" in self.layers else ():
             painter.setPen(pen(theme.AREA, 1, 200))
             painter.setBrush(brush(theme.AREA, 14))

@@ -1,58 +1,37 @@
 """Picture files: the stimulus that comes in, and the screenshot that goes out."""
 
 import os
-import re
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QImage, QImageReader, QPixmap
+from PySide6.QtGui import QImage, QPixmap
 
 from streamgaze.errors import StreamgazeError
+from streamgaze.stimulus.files import find_pictures, read_picture
 
-_SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff"}
+Read = tuple[QImage, tuple[int, int]]  # with the file's own size
+
 _SCREENSHOT_SUFFIXES = (".png", ".jpg", ".jpeg")
-_LARGEST = QSize(2048, 2048)
+_MAX_SIDE_PX = 2048
 
 
-def _read(path: Path) -> QImage:
-    reader = QImageReader(str(path))
-    reader.setAutoTransform(True)
-    reader.setDecideFormatFromContent(True)
-    if reader.size().boundedTo(_LARGEST) != reader.size():
-        reader.setScaledSize(reader.size().scaled(_LARGEST, Qt.AspectRatioMode.KeepAspectRatio))
-    if (image := reader.read()).isNull():
-        raise StreamgazeError(f"cannot show {path}: {reader.errorString().lower()}; give a PNG or JPEG picture")
-    return image
+def _read(path: Path) -> Read:
+    image, size_px = read_picture(path, _MAX_SIDE_PX)
+    return QImage(image.convert("RGBA").tobytes("raw", "BGRA"), *image.size, QImage.Format.Format_RGB32).copy(), size_px
 
 
 class Pictures:
-    """One picture for the whole session, or a folder from which markers choose. Files are read on a thread."""
+    """The files for all stations. They are read on a thread."""
 
     def __init__(self, path: Path | None) -> None:
-        self._only = path if path and not path.is_dir() else None
-        files = sorted(path.iterdir()) if path and not self._only else []
-        pictures = [file for file in files if file.suffix.lower() in _SUFFIXES]
-        # A marker only ever picks from this list, so it cannot name a file elsewhere.
-        self._files = {name.casefold(): file for file in pictures for name in (file.stem, file.name)}
+        self.files = find_pictures([path] if path else [])
         reader = ThreadPoolExecutor(1, "pictures")
-        self._load = lru_cache(8)(lambda file: reader.submit(_read, file))
-        if self._only:
-            self._load(self._only).result()
-        elif path and not pictures:
-            raise StreamgazeError(
-                f"there are no pictures in {path}; give --stimulus a PNG or JPEG, or a folder of them"
-            )
-
-    def find(self, *names: str | None) -> Future[QImage] | None:
-        """The picture of the first name that has one. A name may be a path, and have more words after it."""
-        tails = [re.split(r"[/\\]", name)[-1].casefold() for name in names if name]
-        named = (self._files.get(key) for tail in tails for key in (tail, tail.partition(" ")[0]))
-        file = self._only or next(filter(None, named), None)
-        return self._load(file) if file else None
+        self.load = lru_cache(10)(lambda file: reader.submit(_read, file))  # more than there are stations
+        if len(self.files) == 1:
+            self.load(self.files[0]).result()
 
 
 def check_screenshot(path: Path) -> None:

@@ -218,5 +218,6 @@ def identity(link: "Link") -> str:
     """Which station this is, and how far it has come."""
     session = link.session
     source = session.status.source if session.status else link.source
-    parts = [link.address.removeprefix("tcp://"), session.trial and f"trial {session.trial}", source and plain(source)]
+    trial = session.showing.trial
+    parts = [link.address.removeprefix("tcp://"), trial and f"trial {plain(trial)}", source and plain(source)]
     return "  ·  ".join(filter(None, parts))

@@ -9,7 +9,6 @@ import msgspec
 
 from streamgaze.config import Config
 from streamgaze.config.areas import Area
-from streamgaze.config.structure import named
 from streamgaze.events import Event, event_types
 from streamgaze.events.areas import AreaEnter, AreaExit
 from streamgaze.events.gct import GctUpdate, GctWindow
@@ -22,6 +21,7 @@ from streamgaze.events.status import Status
 from streamgaze.events.structure import LockedEvent, StructureEvent
 from streamgaze.events.triggers import TriggerVerdict
 from streamgaze.geometry import half_tangents
+from streamgaze.stimulus.showing import Showing
 
 MAX_TEXT = 300
 PATH_FIXATIONS = 60
@@ -81,9 +81,7 @@ class Session:
         self._away_since = math.inf
         self.target: tuple[float, float] | None = None
         self.landing: SaccadeLanding | None = None
-        self.trial: str | None = None
-        self.stimulus: str | None = None
-        self.scenes = 0  # goes up with each trial and each stimulus
+        self.showing = Showing()
         self.areas: tuple[Area, ...] = ()
         self.inside: set[str] = set()
         self.path: deque[Stop] = deque(maxlen=PATH_FIXATIONS)
@@ -176,16 +174,17 @@ class Session:
             self.config, self.synced = msgspec.convert(state["settings"], Config), True
             self.scanpath = self.scanpath or msgspec.convert(state.get("scanpath"), ScanpathEvent | None)
             self.structure = self.structure or msgspec.convert(state.get("structure"), StructureEvent | None)
-            while self._early:
-                self._read_marker(self._early.popleft())
         if "open" not in self._told:
             starts: list[Any] = [msgspec.convert(item, event_types()[item["type"]]) for item in state["open"]]
             self.open = {start.type.partition(".")[0]: start for start in starts}
         if "target" not in self._told:
             self.target = state["target"] and tuple(state["target"])
-        if "trial" not in self._told:
-            self.trial = state["trial"] and plain(state["trial"])
-        self._told |= {"open", "target", "trial"}
+        # Asked for again and again, so it also makes up for markers that this display missed.
+        if "showing" not in self._told:
+            self.showing = msgspec.convert(state["showing"], Showing)
+        self._told = {"open", "target"}
+        while self._early:
+            self._read_marker(self._early.popleft())
         for alert in msgspec.convert(state["alerts"], list[Alert]):
             if self.status and alert.name in self.status.alerts:
                 self.alerts.setdefault(alert.name, alert)
@@ -219,14 +218,9 @@ class Session:
             self.path.append(Stop(number, fixation.x, fixation.y, fixation.t_end - fixation.t_start))
 
     def _read_marker(self, marker: MarkerEvent) -> None:
-        trials = self.config.trials
-        if (trial := trials.started(marker.text)) is not None:
-            self.trial, self.scenes = plain(trial), self.scenes + 1
-            self._told.add("trial")
-            if "scanpath" not in self.config.stages:
-                self.path.clear()
-        elif trials.ends(marker.text):
-            self.trial = None
-            self._told.add("trial")
-        elif stimulus := named(self.config.structure.stimulus, marker.text):
-            self.stimulus, self.scenes = plain(stimulus), self.scenes + 1
+        showing, before = self.showing, self.showing.shown
+        boundary = showing.read(marker.t, marker.text, self.config)
+        if boundary or showing.shown is not before:
+            self._told.add("showing")
+        if boundary and showing.trial is not None and "scanpath" not in self.config.stages:
+            self.path.clear()

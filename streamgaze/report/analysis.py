@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from streamgaze.attention.scanpath.matrix import SaccadeMatrix
 from streamgaze.attention.structure import StructureStage
-from streamgaze.attention.structure.showing import Showing
 from streamgaze.compiled import Floats
 from streamgaze.config import Config, Settings, make_config, merge
-from streamgaze.config.structure import MAX_FIXATIONS, named
+from streamgaze.config.structure import MAX_FIXATIONS
 from streamgaze.errors import StreamgazeError
 from streamgaze.events.gct import GctWindow
 from streamgaze.events.movements import End, FixationEnd, SaccadeEnd
@@ -25,8 +24,9 @@ from streamgaze.first_run import compile_ahead
 from streamgaze.inputs import Input
 from streamgaze.offline import open_run
 from streamgaze.pipeline import Pipeline
-from streamgaze.report.views import Shown, View, by_stimulus, stimulus_name
+from streamgaze.report.views import View, by_stimulus, stimulus_name
 from streamgaze.source import Chunk
+from streamgaze.stimulus.showing import Showing, Shown
 from streamgaze.study.outcome import mending_notes
 
 # Offline there is no need to forget old fixations, nor to slide a window.
@@ -118,14 +118,15 @@ def _with_inputs(chunks: Iterable[Chunk], extra: Sequence[Input], run: Run) -> I
 
 def _shown(run: Run) -> dict[float | None, list[Shown]]:
     shown: dict[float | None, list[Shown]] = defaultdict(list)
-    showing, start = Showing(run.config), None
+    showing, start = Showing(), None
     for marker in run.markers:
-        if showing.read(marker.t, marker.text):
-            before, start = start, None if showing.trial is None else marker.t
-            if showing.stimulus and shown[before]:  # named ahead of its trial
-                shown[start].append(shown[before].pop()._replace(t=marker.t))
-        elif name := named(run.config.structure.stimulus, marker.text):
-            shown[start].append(Shown(marker.t, name, marker.text))
+        before = showing.shown
+        if showing.read(marker.t, marker.text, run.config):
+            del shown[start][len(shown[start]) - showing.carried :]
+            start = None if showing.trial is None else marker.t
+            shown[start] += showing.shown
+        elif showing.shown is not before:
+            shown[start].append(showing.shown[-1])
     return shown
 
 

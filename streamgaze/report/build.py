@@ -16,7 +16,6 @@ from streamgaze.report.analysis import Run, analyse
 from streamgaze.report.page import render
 from streamgaze.report.placing import place_pictures
 from streamgaze.report.sheets import read_corners, read_utterances
-from streamgaze.report.stimuli import find_stimuli
 from streamgaze.report.study import MAX_STIMULI, name_pattern, who_saw_what
 from streamgaze.report.tables import (
     FIRST_COLUMN,
@@ -28,6 +27,7 @@ from streamgaze.report.tables import (
     view_tables,
 )
 from streamgaze.report.views import View, pooled
+from streamgaze.stimulus.files import find_pictures
 from streamgaze.study.batch import find_files
 from streamgaze.study.tables import refuse_other_file
 
@@ -58,7 +58,7 @@ def write_report(
     if out.is_dir():
         raise StreamgazeError(f"{out} is a folder; name the page, such as {out / 'report.html'}")
     refuse_other_file(out, _PAGE_START)
-    images = find_stimuli(map(Path, stimuli))
+    images = find_pictures(map(Path, stimuli))
     sheets = {"utterances": list(map(Path, utterances)), "corners": list(map(Path, corners))}
     groups = _find_recordings(list(map(Path, files)), [*sheets["utterances"], *sheets["corners"]], folder)
     runs, notes, failures = _analyse_all(groups, sheets, settings or {})
@@ -135,7 +135,7 @@ def _to_draw(views: Sequence[Sequence[tuple[Run, View, Tables]]], limit: int) ->
     turns = [item for row in zip_longest(*views) for item in row if item]
     drawn = sorted(turns, key=lambda item: not item[1].picture)[:limit]
     if len(views) > 1:  # those of one stimulus stand together
-        drawn.sort(key=lambda item: (not (p := item[1].picture), p.name if p else item[1].stimulus or ""))
+        drawn.sort(key=lambda item: (not (p := item[1].picture), p.path.stem if p else item[1].stimulus or ""))
     return drawn
 
 
@@ -155,11 +155,9 @@ def _picture_warnings(runs: Sequence[Run]) -> list[str]:
     beside = [view for _, view in views if view.picture and not view.box]
     if any(view.anchor for view in beside):
         notes.append("a headset's gaze has no fixed place on a picture, so the stimulus is shown beside it")
-    if any(not view.anchor for view in beside):
-        notes.append(
-            "the stimulus's size is unknown, so it is shown beside the gaze and not under it; "
-            "pass --screen-px, --screen-mm and --distance-mm, or --stimulus-deg"
-        )
+    for why in dict.fromkeys(view.placed for view in beside if not view.anchor):
+        remedy = "; pass --screen-px, --screen-mm and --distance-mm, or --stimulus-deg" * ("unknown" in why)
+        notes.append(f"the stimulus is shown beside the gaze and not under it: {why}{remedy}")
     return notes
 
 

@@ -12,7 +12,8 @@ from streamgaze.compiled import Floats
 from streamgaze.events.structure import Point
 from streamgaze.report.stimuli import data_uri
 from streamgaze.report.tables import in_plane
-from streamgaze.report.views import Box, View
+from streamgaze.report.views import View
+from streamgaze.stimulus.placing import Box
 
 WIDTH = 600
 HEAT_SD_DEG = 1.0

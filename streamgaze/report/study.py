@@ -7,6 +7,7 @@ from typing import NamedTuple
 from streamgaze.errors import StreamgazeError
 from streamgaze.events.scanpath import Measures
 from streamgaze.report.analysis import Run
+from streamgaze.stimulus.choice import is_number
 
 DEFAULT_NAMES = r"(?P<participant>[^_.]+)(?:_(?P<stimulus>[^.]+))?"
 MAX_STIMULI = 60  # pairs grow with the square
@@ -29,11 +30,6 @@ def name_pattern(text: str | None) -> re.Pattern[str] | None:
     if "participant" not in pattern.groupindex:
         raise StreamgazeError(f"--names has no group called participant; write it like {DEFAULT_NAMES}")
     return pattern
-
-
-def is_number(name: str) -> bool:
-    """Such a trial's name says when it came, not what it showed."""
-    return re.fullmatch(r"(trial[ _-]?(start|id)?|start[ _-]trial)?[\d\W_]*", name, re.IGNORECASE) is not None
 
 
 def who_saw_what(runs: Sequence[Run], names: re.Pattern[str] | None) -> list[Seen]:

@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,42 +14,11 @@ from streamgaze.events.structure import StructureEvent
 from streamgaze.report.stimuli import Stimulus
 from streamgaze.ring import TIME_SLACK
 from streamgaze.sphere import from_plane
+from streamgaze.stimulus.placing import Box
+from streamgaze.stimulus.showing import Shown
 
 POOLED = "all trials together"
 _MAX_ROUNDS = 150  # of k-means, each with the work of one new fixation
-_AT_ONCE_S = 0.1  # stimuli named this soon after one another are on the screen together
-
-
-class Shown(NamedTuple):
-    """A marker that names a stimulus."""
-
-    t: float
-    name: str
-    text: str
-
-    @property
-    def stem(self) -> str:
-        return PureWindowsPath(self.name).stem.casefold()
-
-
-class Box(NamedTuple):
-    """In the degrees of a view's fixations."""
-
-    left: float
-    bottom: float
-    right: float
-    top: float
-
-    @classmethod
-    def centred(cls, width: float, height: float) -> "Box":
-        return cls(-width / 2, -height / 2, width / 2, height / 2)
-
-    @property
-    def size(self) -> tuple[float, float]:
-        return self.right - self.left, self.top - self.bottom
-
-    def holds(self, x: float, y: float) -> bool:
-        return self.left <= x <= self.right and self.bottom <= y <= self.top
 
 
 def stimulus_name(shown: Sequence[Shown]) -> str | None:
@@ -71,7 +38,7 @@ class View:
     shown: list[Shown] = field(default_factory=list)
     picture: Stimulus | None = None
     box: Box | None = None  # where the picture was, if that is known
-    placed: str = ""  # how it is known
+    placed: str = ""  # how it is known, or why not
     pooled: bool = False
 
     @classmethod
@@ -94,7 +61,7 @@ def by_stimulus(view: View, times: Floats, config: Config) -> list[View]:
     """A view for each stimulus, if several took turns. `times` has every fixation's start and end."""
     scenes: list[list[Shown]] = []
     for marker in view.shown:
-        if scenes and (marker.t - scenes[-1][-1].t < _AT_ONCE_S or marker.stem == scenes[-1][-1].stem):
+        if scenes and marker.joins(scenes[-1][-1]):
             scenes[-1].append(marker)
         else:
             scenes.append([marker])

@@ -38,7 +38,7 @@ def quality(**changes):
 
 
 def state(settings=None, **changes):
-    plain = {"settings": make_config(settings), "open": [], "alerts": [], "target": None, "trial": None}
+    plain = {"settings": make_config(settings), "open": [], "alerts": [], "target": None, "showing": {}}
     return msgspec.to_builtins(plain | changes)
 
 
@@ -130,14 +130,14 @@ def test_an_alert_leads_until_a_status_no_longer_lists_it():
 
 
 def test_joining_late_learns_the_state_but_a_slow_reply_undoes_nothing():
-    old = state(open=[FixationStart(1, 1, 3, 0.0, 0.0)], target=[1, 1], trial="1")
+    old = state(open=[FixationStart(1, 1, 3, 0.0, 0.0)], target=[1, 1], showing={"trial": "1"})
     late, overtaken = Session(), Session()
     late.take_state(old)
-    assert (late.doing.id, late.target, late.trial) == (3, (1, 1), "1")
+    assert (late.doing.id, late.target, late.showing.trial) == (3, (1, 1), "1")
     for event in (FixationEnd(2, 2, 3, 1, 2, False, 0, 0), TargetEvent(2, 2, 5, 5), MarkerEvent(2, 2, "trial 2")):
         overtaken.take(event)
     overtaken.take_state(old)
-    assert (overtaken.doing, overtaken.target, overtaken.trial) == (None, (5, 5), "2")
+    assert (overtaken.doing, overtaken.target, overtaken.showing.trial) == (None, (5, 5), "2")
 
 
 def test_a_cancelled_saccade_leaves_the_fixation_going():
@@ -152,7 +152,7 @@ def test_fixations_are_numbered_afresh_in_each_trial(stages):
     events = list(Pipeline(settings).run(simulated(13, rate_hz=250)))
     session = link(*events, settings=settings).session
     second = [event for event in of_type(events, "fixation.end") if event.t_end > 10]
-    assert [stop.number for stop in session.path] == list(range(1, len(second) + 1)) and session.trial == "2"
+    assert [stop.number for stop in session.path] == list(range(1, len(second) + 1)) and session.showing.trial == "2"
     assert (session.path[-1].x, session.path[-1].y) == pytest.approx((second[-1].x, second[-1].y))
 
 

@@ -3,7 +3,6 @@
 import subprocess
 from contextlib import ExitStack, closing, contextmanager
 from itertools import combinations
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,7 +13,6 @@ pytest.importorskip("PySide6.QtWidgets", exc_type=ImportError)
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QImage
 
-from streamgaze.errors import StreamgazeError
 from streamgaze.monitor import link as links
 from streamgaze.monitor import overlays
 from streamgaze.monitor.history import X
@@ -177,6 +175,22 @@ def test_areas_and_the_named_stimulus_appear(qtbot, until, window, address, tmp_
     assert [QImage(str(path)).width() for path in tmp_path.glob("*.png")] == [1366, 1366]
 
 
+def test_a_window_that_joins_late_shows_the_stimulus_in_its_place(qtbot, until, tmp_path):
+    picture = QImage(32, 18, QImage.Format.Format_RGB32)
+    picture.fill(QColor("#ff0000"))
+    picture.save(str(tmp_path / "a.png"))
+    picture.save(str(tmp_path / "b.png"))
+    no_trials = "--set", "trials.start=never", "--set", "trials.end=never"
+    with daemon(address := free_address(), tmp_path, *no_trials), Connection(address, ["status"]) as experiment:
+        until(experiment.poll)
+        experiment.request("marker", text="!V IMGLOAD TOP_LEFT a.png 0 0 960 540")
+        until(lambda: experiment.request("state")["showing"]["shown"])
+        with watching(qtbot, [address], tmp_path) as window:
+            view = window.station.gaze_view
+            until(lambda: view.picture)
+            assert view.picture_box[1:3] == (0, 0) and view.picture_box.left < 0 < view.picture_box.top
+
+
 def test_stations_wait_connect_lose_and_reconnect_each_by_itself(qtbot, until, address, tmp_path, monkeypatch):
     monkeypatch.setattr(links, "LOST_AFTER_S", 1.0)
     with watching(qtbot, [address, later := free_address()]) as window:
@@ -224,14 +238,3 @@ def test_the_time_axis_stays_in_sight_when_the_traces_shrink(qtbot):
             traces.resize(500, height)
             traces.grab()
             assert traces.ci.height() == height
-
-
-def test_a_marker_can_only_choose_among_the_folders_pictures(qapp, tmp_path):
-    (tmp_path / "in").mkdir()
-    for name in ("in/a.png", "b.png"):
-        QImage(4, 4, QImage.Format.Format_RGB32).save(str(tmp_path / name))
-    pictures = Pictures(tmp_path / "in")
-    assert pictures.find("../b.png", str(tmp_path / "b.png")) is None
-    assert pictures.find(None, "img/a.png 512 384").result().width() == 4
-    with pytest.raises(StreamgazeError, match="give a PNG or JPEG"):
-        Pictures(Path(__file__))

@@ -10,8 +10,9 @@ from PIL import Image
 from pytest import approx
 
 from streamgaze.report import write_report
-from streamgaze.report.placing import named_in
-from streamgaze.report.stimuli import Stimulus, find_stimuli
+from streamgaze.report.stimuli import Stimulus
+from streamgaze.stimulus.choice import Choice
+from streamgaze.stimulus.files import find_pictures
 from tests.report.test_report import SETTINGS, rows, save_marked
 from tests.structure.script import on
 
@@ -66,6 +67,7 @@ def test_the_buffer_is_a_tenth_of_each_pictures_shorter_side(tmp_path):
         ({0: "trial 1", 1: "stimulus a", 2: "stimulus b"}, "ab", [("1", "", 4)]),
         ({0: "trial 1", 1: "stimulus a", 70: "!V IMGLOAD FILL a.png"}, "ab", [("1", "a.png", 4)]),
         ({0: "trial a", 38: "stimulus b", 40: "trial a"}, "ab", [("a", "a.png", 2), ("a #2", "b.png", 2)]),
+        ({0: "trial a", 37: "stimulus b", 38: "stimulus +", 40: "trial 2"}, "b", [("a", "", 2), ("2", "b.png", 2)]),
     ],
 )
 def test_no_viewing_gets_a_picture_that_was_not_shown(tmp_path, markers, pictures, expected):
@@ -79,8 +81,9 @@ def test_a_path_names_one_picture(tmp_path):
     for name in ("old/1.png", "new/1.png", "new/face.png", "new/._face.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    new, face, old = stimuli = find_stimuli([tmp_path])
-    found = [named_in(stimuli, text) for text in (r"..\OLD\1.png", "new/1.png", "1.png", "face_2.png", "p2_face.csv")]
+    new, face, old = files = find_pictures([tmp_path])
+    texts = r"..\OLD\1.png", "new/1.png", "1.png", "face_2.png", "p2_face.csv"
+    found = [Choice(files).named((), None, text) for text in texts]
     assert found == [old, new, None, None, face]
 
 
@@ -103,6 +106,6 @@ TURNED[274] = 6
 )
 def test_pictures_as_people_save_them(tmp_path, name, image, options, expected):
     image.save(tmp_path / name, **options)
-    stimulus = Stimulus(tmp_path / name)
+    stimulus = Stimulus.read(tmp_path / name)
     shown = Image.open(io.BytesIO(base64.b64decode(stimulus.uri.partition(",")[2])))
     assert stimulus.size_px == (64, 32) and np.array(shown.convert("L")) / 255 == approx(expected, abs=0.03)

@@ -11,7 +11,6 @@ import numpy as np
 from streamgaze.attention.scanpath.spans import MOVEMENTS, Span, Spans
 from streamgaze.attention.scene import Scene
 from streamgaze.attention.structure.locked import MarkerLock
-from streamgaze.attention.structure.showing import Showing
 from streamgaze.attention.structure.viewing import PhaseSpan, Viewing, Workspace
 from streamgaze.compiled import Floats
 from streamgaze.config import Config, make_config
@@ -23,6 +22,7 @@ from streamgaze.inputs import Input, Marker, Pause
 from streamgaze.inputs.structure import Corners, Phase
 from streamgaze.ring import WIDTH
 from streamgaze.stage import Stage
+from streamgaze.stimulus.showing import Showing
 
 MAX_STIMULI = 256  # remembered, with `per = "stimulus"`; the one seen longest ago makes room
 
@@ -42,7 +42,7 @@ class StructureStage(Stage):
         super().__init__(config)
         self._on_final = on_final
         self._scene = Scene(config)
-        self._showing = Showing(config)
+        self._showing = Showing()
         self._lock = MarkerLock(config.structure.bin_s, config.geometry.headset)
         self._stimuli: dict[str, Viewing] = {}
         self._phase: PhaseSpan | None = None
@@ -112,7 +112,7 @@ class StructureStage(Stage):
     def _read(self, t: float, text: str, t_decided: float) -> list[Event]:
         settings, showing, found = self.config.structure, self._showing, []
         before = showing.stimulus
-        boundary = showing.read(t, text)
+        boundary = showing.read(t, text, self.config)
         if settings.per == "trial" and boundary:
             found = self._cut(t, showing.trial, t_decided)
         elif settings.per == "stimulus" and (boundary or showing.stimulus != before):

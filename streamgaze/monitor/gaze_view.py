@@ -21,8 +21,7 @@ from streamgaze.monitor.overlays import Clusters, Heat, Plane, area_outline
 from streamgaze.monitor.pictures import Pictures, Read
 from streamgaze.monitor.session import Session, Stop, plain
 from streamgaze.monitor.theme import brush, pen
-from streamgaze.stimulus.choice import Choice
-from streamgaze.stimulus.placing import Box, place
+from streamgaze.stimulus.placing import Box, Choice, place
 
 LAYERS = ("scanpath", "clusters", "areas", "structure", "heat")
 TRAIL_S, LANDING_S, TURN_S = 0.7, 0.5, 2.0
@@ -110,8 +109,6 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
         self._update_heat(wall)
         path, structure = tuple(session.path), session.structure
         if path != self.path or structure is not self.structure:
-            if structure and structure.mapped and not (self.structure and self.structure.mapped):
-                self._scene.spoil()
             self.path, self.structure = path, structure
             self._analysis.spoil()
         if wall >= self._hulls_due and "clusters" in self.layers and "gct" in self._config.stages:
@@ -169,11 +166,11 @@ class GazeView(pg.PlotWidget):  # type: ignore[misc]
 
     def _follow_picture(self, session: Session) -> None:
         trial, shown = session.showing.trial, session.showing.shown
-        if (trial, shown) != self._pictured:
+        if (scene := (trial, shown, session.structure and session.structure.mapped)) != self._pictured:
             source = session.status.source if session.status else ""
             replayed = source if Path(source).suffix else ""  # the source `mouse` does not show mouse.png
             self._wanted = self._choice.named(shown, trial, replayed) or self._choice.fallback
-            self._pictured, self.picture, self.picture_box = (trial, shown), None, None
+            self._pictured, self.picture, self.picture_box = scene, None, None
             self._spoil_scene()
         # One file at a time, so that quick markers pile up no work.
         if not self._wanted or (self._loading and not self._loading.done()):

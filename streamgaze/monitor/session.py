@@ -92,7 +92,6 @@ class Session:
         self.sliding: GctUpdate | None = None
         self.windows: deque[GctWindow] = deque(maxlen=200)
         self._told: set[str] = set()  # what events have said, which a state that was under way must not undo
-        self._early: deque[MarkerEvent] = deque(maxlen=100)
         self._area_maps: list[Any] = []
 
     @property
@@ -140,8 +139,8 @@ class Session:
             case MarkerEvent():
                 self.markers.append((event.t, plain(event.text)))
                 self.write("marker", event.text)
-                # Only the daemon's settings say which markers start a trial.
-                (self._read_marker if self.synced else self._early.append)(event)
+                if self.synced:  # only the daemon's settings say what a marker means
+                    self._read_marker(event)
             case ScanpathEvent():
                 self._take_scanpath(event)
             case StructureEvent():
@@ -183,8 +182,6 @@ class Session:
         if "showing" not in self._told:
             self.showing = msgspec.convert(state["showing"], Showing)
         self._told = {"open", "target"}
-        while self._early:
-            self._read_marker(self._early.popleft())
         for alert in msgspec.convert(state["alerts"], list[Alert]):
             if self.status and alert.name in self.status.alerts:
                 self.alerts.setdefault(alert.name, alert)

@@ -1,5 +1,7 @@
 """Where the marks of a view go on its picture. The page's templates draw them as SVG."""
 
+import base64
+import io
 import math
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +12,6 @@ from PIL import Image
 from streamgaze.attention.structure.envelopes import box
 from streamgaze.compiled import Floats
 from streamgaze.events.structure import Point
-from streamgaze.report.stimuli import data_uri
 from streamgaze.report.tables import in_plane
 from streamgaze.report.views import View
 from streamgaze.stimulus.placing import Box
@@ -26,6 +27,12 @@ COLOURS = (
     *("#777777", "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
     *("#8c6d31", "#5e3c99", "#a6a600", "#b2182b", "#1b7837", "#333333"),
 )
+
+
+def data_uri(image: Image.Image, kind: str) -> str:
+    out = io.BytesIO()
+    image.save(out, kind, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(out.getvalue()).decode()}"
 
 
 class Frame:

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from streamgaze.config import Config
 from streamgaze.report.analysis import Run
-from streamgaze.report.stimuli import Stimulus
-from streamgaze.report.views import View, on_picture
-from streamgaze.stimulus.choice import Choice
-from streamgaze.stimulus.placing import Box, place
+from streamgaze.report.pictures import data_uri
+from streamgaze.report.views import Stimulus, View, on_picture
+from streamgaze.stimulus.files import read_picture
+from streamgaze.stimulus.placing import Box, Choice, place
+
+_MAX_SIDE_PX = 1400
 
 
 def place_pictures(runs: Sequence[Run], files: Sequence[Path]) -> None:
@@ -20,11 +22,16 @@ def place_pictures(runs: Sequence[Run], files: Sequence[Path]) -> None:
         for run in runs
         for view in run.views
     ]
-    stimuli = cache(Stimulus.read)
+    stimuli = cache(_read)
     for view, own in named:
         view.picture = stimuli(file) if (file := own or choice.fallback) else None
     for run in runs:
         run.views = [_placed(view, run.config) for view in run.views]
+
+
+def _read(path: Path) -> Stimulus:
+    image, size_px = read_picture(path, _MAX_SIDE_PX)
+    return Stimulus(path, size_px, data_uri(image, "jpeg"))
 
 
 def _placed(view: View, config: Config) -> View:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamgaze.errors import StreamgazeError
 from streamgaze.events.scanpath import Measures
 from streamgaze.report.analysis import Run
-from streamgaze.stimulus.choice import is_number
+from streamgaze.stimulus.placing import is_number
 
 DEFAULT_NAMES = r"(?P<participant>[^_.]+)(?:_(?P<stimulus>[^.]+))?"
 MAX_STIMULI = 60  # pairs grow with the square

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +12,6 @@ from streamgaze.attention.structure.viewing import PhaseSpan, Viewing, Workspace
 from streamgaze.compiled import Bools, Floats, Ints
 from streamgaze.config import Config
 from streamgaze.events.structure import StructureEvent
-from streamgaze.report.stimuli import Stimulus
 from streamgaze.ring import TIME_SLACK
 from streamgaze.sphere import from_plane
 from streamgaze.stimulus.placing import Box
@@ -19,6 +19,17 @@ from streamgaze.stimulus.showing import Shown
 
 POOLED = "all trials together"
 _MAX_ROUNDS = 150  # of k-means, each with the work of one new fixation
+
+
+@dataclass(eq=False)
+class Stimulus:
+    path: Path
+    size_px: tuple[int, int]
+    uri: str
+
+    @property
+    def aspect(self) -> float:
+        return self.size_px[0] / self.size_px[1]
 
 
 def stimulus_name(shown: Sequence[Shown]) -> str | None:

@@ -31,7 +31,7 @@ def read_picture(path: Path, max_side_px: int) -> tuple[Image.Image, tuple[int, 
         quiet = warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning)
         with quiet, Image.open(path) as file:
             width, height = file.size
-            file.draft(None, (max_side_px, max_side_px))
+            file.draft(None, (max_side_px * width // max(file.size) or 1, max_side_px * height // max(file.size) or 1))
             image = _in_bytes(ImageOps.exif_transpose(file))
     except Image.DecompressionBombError as error:
         raise StreamgazeError(f"{path} has over 178 million pixels; give a smaller copy") from error

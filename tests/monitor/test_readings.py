@@ -133,6 +133,7 @@ def test_joining_late_learns_the_state_but_a_slow_reply_undoes_nothing():
     old = state(open=[FixationStart(1, 1, 3, 0.0, 0.0)], target=[1, 1], showing={"trial": "1"})
     late, overtaken = Session(), Session()
     late.take_state(old)
+    overtaken.take_state(old)
     assert (late.doing.id, late.target, late.showing.trial) == (3, (1, 1), "1")
     for event in (FixationEnd(2, 2, 3, 1, 2, False, 0, 0), TargetEvent(2, 2, 5, 5), MarkerEvent(2, 2, "trial 2")):
         overtaken.take(event)

@@ -1,7 +1,5 @@
 """The right picture under the gaze, in the right place."""
 
-import base64
-import io
 import re
 
 import numpy as np
@@ -10,9 +8,8 @@ from PIL import Image
 from pytest import approx
 
 from streamgaze.report import write_report
-from streamgaze.report.stimuli import Stimulus
-from streamgaze.stimulus.choice import Choice
-from streamgaze.stimulus.files import find_pictures
+from streamgaze.stimulus.files import find_pictures, read_picture
+from streamgaze.stimulus.placing import Choice
 from tests.report.test_report import SETTINGS, rows, save_marked
 from tests.structure.script import on
 
@@ -106,6 +103,5 @@ TURNED[274] = 6
 )
 def test_pictures_as_people_save_them(tmp_path, name, image, options, expected):
     image.save(tmp_path / name, **options)
-    stimulus = Stimulus.read(tmp_path / name)
-    shown = Image.open(io.BytesIO(base64.b64decode(stimulus.uri.partition(",")[2])))
-    assert stimulus.size_px == (64, 32) and np.array(shown.convert("L")) / 255 == approx(expected, abs=0.03)
+    shown, size_px = read_picture(tmp_path / name, 100)
+    assert size_px == (64, 32) and np.array(shown.convert("L")) / 255 == approx(expected, abs=0.03)

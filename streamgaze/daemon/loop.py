@@ -50,7 +50,7 @@ class Loop:
         self.source, self.config = source, config
         self.pipeline = Pipeline(config)
         self.outbox = self.pipeline.listener = Outbox(carrier, source)
-        self.situation = Situation(config.trials)
+        self.situation = Situation(config)
         self.in_force = InForce(config)  # for a recording that starts late
         self.recorder: Recorder | None = None
         self.run_id = uuid.uuid4().hex

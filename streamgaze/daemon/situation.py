@@ -3,7 +3,6 @@
 from typing import Any
 
 from streamgaze.config import Config
-from streamgaze.config.core import TrialSettings
 from streamgaze.events import Event
 from streamgaze.events.movements import Cancel, End, Start
 from streamgaze.events.session import Alert, MarkerEvent, TargetEvent
@@ -11,8 +10,8 @@ from streamgaze.stimulus.showing import Showing
 
 
 class Situation:
-    def __init__(self, config: Config | TrialSettings) -> None:
-        self._config = config if isinstance(config, Config) else Config(trials=config)
+    def __init__(self, config: Config) -> None:
+        self._config = config
         self.open: dict[tuple[str, int], Start] = {}
         self.alerts: dict[str, Alert] = {}
         self.target: TargetEvent | None = None

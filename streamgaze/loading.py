@@ -1,6 +1,10 @@
 """Finding code by name, so that nothing heavy is imported before it is wanted."""
 
+import inspect
+import os
 import pkgutil
+import re
+import sys
 from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
@@ -12,6 +16,7 @@ if TYPE_CHECKING:
     from msgspec import Struct
 
 _Base = TypeVar("_Base", bound="Struct")
+_Made = TypeVar("_Made")
 
 
 def load(name: str) -> Any:
@@ -19,7 +24,25 @@ def load(name: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except (ImportError, AttributeError) as error:
-        raise StreamgazeError(f"cannot load {name!r} ({error}); check the name and that it is installed") from error
+        remedy = "check the name, and that it is installed or in the current folder"
+        raise StreamgazeError(f"cannot load {name!r} ({error}); {remedy}") from error
+
+
+def make_own(name: str, kind: type[_Made], config: object) -> _Made:
+    """Call a user's `module:Name` with the settings. A fault inside their code keeps its traceback."""
+    if not re.fullmatch(r"\w+(\.\w+)*(?<!\.py):[\w.]+", name):
+        raise StreamgazeError(f"cannot load {name!r}; write module:Name, as in my_module:Name for my_module.py")
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())  # last, so that a file there hides no library
+    make, wanted = load(name), f"name a class or function that takes the settings and gives an sg.{kind.__name__}"
+    try:
+        inspect.signature(make).bind(config)
+    except (TypeError, ValueError) as error:
+        raise StreamgazeError(f"{name} cannot be called with the settings alone; {wanted}") from error
+    made = make(config)
+    if not isinstance(made, kind):
+        raise StreamgazeError(f"{name} gave an object of type {type(made).__name__}; {wanted}")
+    return made
 
 
 def submodules(package: str) -> list[ModuleType]:

@@ -23,7 +23,7 @@ from streamgaze.events import Event
 from streamgaze.events.session import MarkerEvent, TargetEvent
 from streamgaze.geometry import projection
 from streamgaze.inputs import Drift, Input, Marker, Pause, Target, Tick
-from streamgaze.loading import load
+from streamgaze.loading import load, make_own
 from streamgaze.ring import BATCH, HISTORY, TIME_SLACK, Ring, T
 from streamgaze.samples import ONE_EYE, WITH_HEAD, Samples
 from streamgaze.source import Chunk
@@ -60,8 +60,11 @@ class Pipeline:
         self._ring = Ring()
         self._cleanup = Cleanup(config, self._ring)
         self._detector = make_detector(config, self._ring)
-        makers = [WatchStage, *(load(STAGES.get(name, name)) for name in config.stages), *stages]
-        self.stages: list[Stage] = sorted((make(config) for make in makers), key=lambda stage: not stage.urgent)
+        named = [
+            load(STAGES[name])(config) if name in STAGES else make_own(name, Stage, config) for name in config.stages
+        ]
+        made = [WatchStage(config), *named, *(make(config) for make in stages)]
+        self.stages: list[Stage] = sorted(made, key=lambda stage: not stage.urgent)
         self._cursors = [0] * len(self.stages)
         self._detected = 0
         self._target_moved = False

@@ -1,7 +1,9 @@
 """The command line."""
 
+import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -14,7 +16,7 @@ from streamgaze.loading import submodules
 
 EXIT_ERROR = 1
 _FIRST_IN_HELP = ("demo", "devices", "run", "listen", "monitor", "calibrate", "analyze", "report", "export")
-_OFFLINE = ("analyze", "evaluate", "export", "report")  # no one waits on these during a long collection
+_OFFLINE = ("analyze", "evaluate", "export", "repair", "report")  # no one waits on these during a long collection
 _PLACES = {name: place for place, name in enumerate(_FIRST_IN_HELP)}
 
 
@@ -58,18 +60,37 @@ def guarded(command: Callable[[], object]) -> None:
     """Run a command; what the user can put right becomes one line and an exit code."""
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        command()
-    except BrokenPipeError:
-        # The reader has gone, as `head` does. Without this, the flush at exit fails again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        try:
+            command()
+        finally:
+            sys.stdout.flush()  # at exit, its failure could not be handled
     except (StreamgazeError, OSError) as error:
-        path = getattr(error, "filename", None)
-        message = (
-            f"{path}: {getattr(error, 'strerror', '')}; check the path and its permissions" if path else str(error)
-        )
-        print(f"streamgaze: {' '.join(message.splitlines())}", file=sys.stderr)
+        if not isinstance(error, BrokenPipeError):  # the reader has only gone, as `head` does
+            print(f"streamgaze: {' '.join(_message(error).splitlines())}", file=sys.stderr)
+        # What could not be flushed would fail again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(EXIT_ERROR)
 
 
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"cannot write: {error.strerror}; make room, or write to another disk"
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}; check the path and its permissions"
+    return str(error)
+
+
+def interrupt(number: int, _: object) -> None:
+    """Polars raises KeyboardInterrupt and also passes the signal on. That echo must not break off the clearing up."""
+    if not isinstance(sys.exc_info()[1], KeyboardInterrupt | GeneratorExit):
+        raise KeyboardInterrupt
+    signal.signal(number, signal.SIG_DFL)
+
+
 def main() -> None:
+    if sys.argv[1:] and sys.argv[1] in _OFFLINE:
+        # After Ctrl-C, `kill` or a closed terminal alike, they clear away their workers and unfinished files.
+        for number in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(number) != signal.SIG_IGN:  # respect nohup
+                signal.signal(number, interrupt)
     guarded(build())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from streamgaze.config import Config
 from streamgaze.drivers.replay import Replay
-from streamgaze.loading import load
+from streamgaze.loading import load, make_own
 from streamgaze.source import Recording, Source
 
 # Each takes what follows the colon in SOURCE, and the settings.
@@ -41,7 +41,7 @@ def open_device(name: str, config: Config) -> Source:
     if kind in _LIVE:
         source: Source = load(_LIVE[kind])(argument, config)
     elif kind == "python":
-        source = load(argument)(config)
+        source = make_own(argument, Source, config)  # type: ignore[type-abstract]
     else:
         source = load("streamgaze.drivers.lsl:open_lsl")(kind, argument, config)
     return source

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from streamgaze.config import Config
     from streamgaze.source import Recording
 
+EDF_START = b"SR_RESEARCH"
 _NOT_TEXT = {
-    b"SR_RESEARCH": "is an EyeLink EDF file; convert it to .asc with SR Research's edf2asc",
+    EDF_START: "is an EyeLink EDF file; convert it to .asc with SR Research's edf2asc",
     b"PK\x03\x04": "is a spreadsheet or a zip archive; save the table as CSV, or unpack it",
     b"\xff\xfe": "is UTF-16 text; save it as UTF-8",
     b"\xfe\xff": "is UTF-16 text; save it as UTF-8",

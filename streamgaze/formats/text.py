@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,8 @@ class Block(NamedTuple):
 @contextmanager
 def _opened(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     try:
+        if path.is_dir() and not os.access(path, os.R_OK):
+            raise StreamgazeError(f"cannot look into the folder {path}; check its permissions")
         if path.exists() and not path.is_file():
             raise StreamgazeError(f"{path} is a folder or a pipe; name a file")
         with path.open("rb") as file:
@@ -34,7 +37,8 @@ def _opened(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
             f"{path} is a damaged or cut-off gzip file ({error}); copy it again, or unpack what is left with gzip -dc"
         ) from error
     except OSError as error:
-        raise StreamgazeError(f"cannot read {path}: {error.strerror}; check the path") from error
+        checked = "its permissions" if isinstance(error, PermissionError) else "the path"
+        raise StreamgazeError(f"cannot read {path}: {error.strerror}; check {checked}") from error
 
 
 def first_bytes(path: Path) -> bytes:

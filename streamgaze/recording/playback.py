@@ -28,7 +28,7 @@ _WIDTHS = {id: width for width, id in layout.GAZE.items()}
 def open_own_recording(path: Path, config: Config) -> Recording | None:
     """None for an XDF file that another program wrote."""
     header = read_header(path)
-    return None if header is None else _open([path], header)
+    return None if header is None else _open([path], header, config)
 
 
 def open_run(paths: Sequence[Path], config: Config) -> Recording:
@@ -38,20 +38,20 @@ def open_run(paths: Sequence[Path], config: Config) -> Recording:
     header = read_header(paths[0])
     if header is None or join_runs(paths) != [list(paths)]:
         raise StreamgazeError(f"{paths[0]} and the files after it are not the parts of one run; read them one by one")
-    return _open(paths, header)
+    return _open(paths, header, config)
 
 
-def _open(paths: Sequence[Path], header: Header) -> Recording:
+def _open(paths: Sequence[Path], header: Header, config: Config) -> Recording:
     notes: list[str] = []
     if header.first_sample:
         notes.append(
             f"{paths[0].name} begins {header.first_sample} samples into its run, so events can differ from live ones"
         )
-    settings = _safe_settings(paths[0], header.settings, notes)
+    settings = _safe_settings(paths[0], header.settings, config.stages, notes)
     return Recording(paths[0].name, _Playback(header.first_sample, notes).chunks(paths), settings, notes)
 
 
-def _safe_settings(path: Path, stored: dict[str, Any], notes: list[str]) -> dict[str, Any]:
+def _safe_settings(path: Path, stored: dict[str, Any], listed: Sequence[str], notes: list[str]) -> dict[str, Any]:
     settings = {key: value for key, value in stored.items() if key not in _NOT_REPLAYED}
     try:
         config = make_config(settings)
@@ -63,7 +63,7 @@ def _safe_settings(path: Path, stored: dict[str, Any], notes: list[str]) -> dict
     notes += [
         f"the stage {name} was left out, since a file may not load code; list it in `stages` to run it"
         for name in config.stages
-        if name not in STAGES
+        if name not in STAGES and name not in listed
     ]
     return settings
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from streamgaze.errors import StreamgazeError
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.formats.xdf import Block, Stream, XdfReader, chunks, writer
+from streamgaze.outputs import check_name
 from streamgaze.recording.layout import DamagedHeader, known_streams, read_header
 
 
@@ -19,8 +20,7 @@ def repair(path: Path, out: Path) -> Repaired:
     """Copy every whole, sound chunk of any program's file, and end each stream with a true footer."""
     if path.is_dir():
         raise StreamgazeError(f"{path} is a folder; name one of its files (a crash cuts only the last of a run)")
-    if out.suffix.lower() in (".gz", ".xdfz"):
-        raise StreamgazeError(f"the copy is not compressed, so {out} would mislead; give a name that ends in .xdf")
+    check_name(out, ".xdf")
     xml, footers, notes = XdfReader(path).file_header(), writer.Footers(), []
     try:
         own = read_header(path) is not None

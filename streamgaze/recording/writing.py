@@ -16,6 +16,7 @@ from streamgaze.clock import now
 from streamgaze.config import Config
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Input
+from streamgaze.outputs import check_name
 from streamgaze.recording.batch import Batch, Device, stamp
 from streamgaze.recording.context import InForce
 from streamgaze.recording.disk import DurableFile
@@ -33,6 +34,7 @@ class Writing:
     """Used by the recorder's thread alone, but for the attributes that say how things stand."""
 
     def __init__(self, path: Path, config: Config, source: str, first_sample: int, context: Sequence[Input]) -> None:
+        check_name(path, ".xdf", folder=True)
         self._path, self._config = path, config
         self._rotates = path.suffix.lower() != ".xdf"
         self._run, self._part, self._source = secrets.token_hex(4), 0, source

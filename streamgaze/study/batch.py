@@ -1,42 +1,22 @@
-"""Many runs: finding their files, and sharing them out over cores or a cluster."""
+"""Sharing many runs out over cores or a cluster."""
 
+import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
 from streamgaze.errors import StreamgazeError, require_extra
+from streamgaze.study import finding
 from streamgaze.study.outcome import Outcome
 
-SUFFIXES = (".asc", ".csv", ".tsv", ".txt", ".xdf")
 # Below this many bytes in all, starting workers takes longer than the work.
 _WORTH_SHARING_BYTES = 24 << 20
 
 
-def _is_recording(path: Path) -> bool:
-    name = path.name.lower().removesuffix(".gz")
-    # BIDS keeps other tables beside its samples.
-    beside = name.endswith(".tsv") and name.startswith(("sub-", "participants")) and not name.endswith("_physio.tsv")
-    return path.is_file() and name.endswith(SUFFIXES) and not name.startswith((".", "readme")) and not beside
-
-
-def find_files(paths: list[Path], skip: Path | None = None) -> list[Path]:
-    """Files as they are; for a folder, the recordings in it and below, except those in `skip`."""
-    files: list[Path] = []
-    for path in paths:
-        if not path.is_dir():
-            files.append(path)
-            continue
-        found = sorted(filter(_is_recording, path.rglob("*")))
-        found = [file for file in found if not (skip and file.parent.resolve() == skip.resolve() and _is_table(file))]
-        if not found:
-            raise StreamgazeError(f"{path} holds no {', '.join(SUFFIXES)} file; name the files themselves")
-        files += found
-    return list(dict.fromkeys(files))
-
-
-def _is_table(path: Path) -> bool:
-    return path.name in ("events.csv", "windows.csv", "trials.csv", "verdicts.csv")
+def find_files(paths: list[Path], _: Path | None = None) -> list[Path]:
+    return finding.find_files(paths)
 
 
 def _guarded(job: Callable[[list[Path]], Outcome], run: list[Path]) -> Outcome:
@@ -53,18 +33,24 @@ def outcomes(
     """Each run's outcome, in order."""
     if len(runs) > 1:
         job = partial(_guarded, job)
-    size = sum(path.stat().st_size for run in runs for path in run if path.is_file())
+    size = sum(path.stat().st_size for run in runs for path in run if os.path.isfile(path))
     if not dask and (len(runs) == 1 or jobs == 1 or (jobs is None and size < _WORTH_SHARING_BYTES)):
         yield from map(job, runs)
         return
     import joblib
 
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # that were dropped when the caller stopped
     with ExitStack() as stack:
         if dask:
             require_extra("dask", "distributed")
             from distributed import Client
 
-            stack.enter_context(Client(dask, timeout=10))  # type: ignore[no-untyped-call,unused-ignore]
+            try:
+                stack.enter_context(Client(dask, timeout=10))  # type: ignore[no-untyped-call,unused-ignore]
+            except (OSError, ValueError) as error:
+                raise StreamgazeError(
+                    f"there is no Dask cluster at {dask} ({error}); give its scheduler, such as tcp://127.0.0.1:8786"
+                ) from error
             stack.enter_context(joblib.parallel_config(backend="dask"))
         else:
             # The first runs here, so that what has to be compiled is compiled once.

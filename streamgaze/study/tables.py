@@ -3,9 +3,8 @@
 import csv
 import io
 from bisect import bisect_right
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -18,6 +17,7 @@ from streamgaze.events.scanpath import Measures, ScanpathEvent
 from streamgaze.events.session import MarkerEvent
 from streamgaze.events.triggers import TriggerVerdict
 from streamgaze.formats.export.cells import as_text, event_rows
+from streamgaze.outputs import Drafts, check_name
 
 _FIRST = ("file", "trial")
 COLUMNS = {
@@ -34,6 +34,7 @@ COLUMNS = {
     "trials": (*_FIRST, "t_start", "t_end", "truncated", *Measures.__struct_fields__),
     "verdicts": (*_FIRST, "name", "verdict", "reason", "t_fired", "t_flip", "t_deadline", "margin_s"),
 }
+HEADERS = {table: ",".join(columns).encode() for table, columns in COLUMNS.items()}
 
 
 class Tables:
@@ -75,29 +76,18 @@ class Tables:
 
 
 class TableFiles:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, drafts: Drafts) -> None:
+        check_name(folder, folder=True)
         paths = {table: folder / f"{table}.csv" for table in COLUMNS}
-        headers = {table: ",".join(columns) + "\r\n" for table, columns in COLUMNS.items()}
-        for path in paths.values():
-            refuse_other_file(path, ",".join(_FIRST).encode())
-        folder.mkdir(parents=True, exist_ok=True)
-        self._stack = ExitStack()
-        self._files = {
-            table: self._stack.enter_context(path.open("w", encoding="utf-8", newline=""))
-            for table, path in paths.items()
-        }
+        for table, path in paths.items():
+            refuse_other_file(path, HEADERS[table])
+        self._files = {table: drafts.create(path) for table, path in paths.items()}
         for table, file in self._files.items():
-            file.write(headers[table])
+            file.write(HEADERS[table] + b"\r\n")
 
     def write(self, tables: Tables) -> None:
         for table, file in self._files.items():
-            file.write(tables.text(table))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
+            file.write(tables.text(table).encode())
 
 
 def refuse_other_file(path: Path, own_start: bytes) -> None:

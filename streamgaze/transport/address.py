@@ -22,7 +22,8 @@ class Endpoints(NamedTuple):
     port: int = 0
 
 
-def endpoints(address: str) -> Endpoints:
+def endpoints(address: str | int) -> Endpoints:
+    address = str(address)  # a bare port
     if address.startswith("ipc://"):
         if not zmq.has("ipc"):
             raise StreamgazeError(f"ipc addresses are not supported here; use tcp, such as {DEFAULT_ADDRESS}")

@@ -13,6 +13,7 @@ import zmq
 from zmq.auth import certs
 
 from streamgaze.errors import StreamgazeError
+from streamgaze.outputs import check_name
 
 
 def make_keys(folder: Path, client: str) -> Path:
@@ -22,6 +23,7 @@ def make_keys(folder: Path, client: str) -> Path:
     own = folder / "clients" / client
     if own.exists():
         raise StreamgazeError(f"{own} exists already; choose another name with --client")
+    check_name(folder, folder=True)
     for path in (folder, folder / "allowed", own.parent, own):
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     for home, name in ((folder, "server"), (own, "client")):
@@ -43,5 +45,7 @@ def read_key(path: Path) -> tuple[bytes, bytes | None]:
 
 
 def as_client(socket: zmq.Socket[bytes], folder: Path) -> None:
+    if (folder / "clients").is_dir():
+        raise StreamgazeError(f"{folder} holds the daemon's keys; give a client's own, {folder / 'clients' / 'NAME'}")
     socket.curve_publickey, socket.curve_secretkey = read_key(folder / "client.key_secret")
     socket.curve_serverkey = read_key(folder / "server.key")[0]

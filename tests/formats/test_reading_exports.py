@@ -10,7 +10,7 @@ from streamgaze.formats.export.csv import export_csv
 from streamgaze.inputs import Marker, Pause
 from streamgaze.samples import Samples
 from streamgaze.source import Chunk, Recording
-from streamgaze.study.batch import find_files
+from streamgaze.study.finding import find_files
 from tests.formats.reading import SCREEN, read
 
 MARKERS = [(10.1, "trial 1"), (10.2, '=1+"a, b"'), (10.2, '=1+"a, b"'), (10.7, "gr\u00fcn")]

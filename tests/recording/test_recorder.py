@@ -176,6 +176,7 @@ def test_a_file_cannot_load_code_or_choose_what_is_opened(tmp_path):
     assert Recorder(tmp_path / "run.xdf", config_with(**settings), Tracker()).close()
     recording = open_own_recording(tmp_path / "run.xdf", config_with())
     assert recording.settings["stages"] == ["quality"] and "os:system" in recording.notes[0]
+    assert open_own_recording(tmp_path / "run.xdf", config_with(stages=["os:system"])).notes == []
     assert recording.settings["source"] == {"eye": "left"} and not {"lsl", "record"} & recording.settings.keys()
     assert list(recording.chunks) == [] and len(pyxdf.load_xdf(tmp_path / "run.xdf")[0]) == 6
 

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from streamgaze.cli.options import DEFAULT_ADDRESS, Keys, parse_value
+from streamgaze.errors import StreamgazeError
 
 
 class _OptionsAnywhere(TyperGroup):
@@ -102,7 +103,11 @@ def areas(context: typer.Context, file: Path) -> None:
     """Replace the named areas by the [[areas]] of a TOML file."""
     from streamgaze.config import make_config, read_toml
 
-    _send(context, "areas", areas=make_config(read_toml(file)).areas)
+    settings = read_toml(file)
+    named = make_config(settings).areas
+    if "areas" not in settings:
+        raise StreamgazeError(f"{file} has no [[areas]]; add some, or write `areas = []` to remove them all")
+    _send(context, "areas", areas=named)
 
 
 @ctl.command()

@@ -16,8 +16,8 @@ def export(
     out: Annotated[Path, typer.Option(metavar="OUT.csv|FOLDER", help="For BIDS, the data set's folder.")],
     settings: dict[str, Any],
     form: Annotated[Literal["csv", "bids"], typer.Option("--format", help="What to write.")] = "csv",
-    subject: Annotated[str, typer.Option(metavar="LABEL", help="The participant, for BIDS.")] = "01",
-    task: Annotated[str, typer.Option(metavar="LABEL", help="The task, for BIDS.")] = "gaze",
+    subject: Annotated[str | None, typer.Option(metavar="LABEL", help="The participant, for BIDS [01].")] = None,
+    task: Annotated[str | None, typer.Option(metavar="LABEL", help="The task, for BIDS [gaze].")] = None,
     session: Annotated[str | None, typer.Option(metavar="LABEL", help="The session, for BIDS.")] = None,
     run: Annotated[str | None, typer.Option(metavar="NUMBER", help="The run, for BIDS.")] = None,
 ) -> None:
@@ -26,6 +26,10 @@ def export(
     from streamgaze.formats.export.csv import export_csv
     from streamgaze.offline import find_runs, open_run
 
+    given = {"subject": subject, "task": task, "session": session, "run": run}
+    labels = {name: label for name, label in given.items() if label is not None}
+    if labels and form != "bids":
+        raise StreamgazeError(f"--{next(iter(labels))} names BIDS files; add --format bids, or leave it out")
     runs = find_runs(part for path in files for part in (sorted(path.glob("*.xdf")) if path.is_dir() else [path]))
     if not runs:
         raise StreamgazeError(f"{files[0]} holds no .xdf file; name the file itself")
@@ -38,7 +42,7 @@ def export(
     if form == "csv":
         written = export_csv(recording, config, out)
     else:
-        written = export_bids(recording, config, out, Entities(subject, task, session, run))
+        written = export_bids(recording, config, out, Entities("01", "gaze")._replace(**labels))
     for note in recording.notes:
         print(f"note: {note}", file=sys.stderr)
     for path in written:

@@ -36,7 +36,7 @@ def simulate(
     recording.settings = merge(recording.settings, {"geometry": settings.get("geometry", {})})
     with contextlib.closing(Player(recording, name, duration)) as player, contextlib.suppress(KeyboardInterrupt):
         for note in recording.notes:
-            print(note, file=sys.stderr)
+            print(f"note: {note}", file=sys.stderr)
         print(
             f"ready: {recording.name} is the LSL stream {name!r} ({player.rate_hz:g} Hz), "
             f"with markers on {player.outlet.markers_name!r}",

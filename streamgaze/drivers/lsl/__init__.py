@@ -1,5 +1,7 @@
 """Gaze and markers from Lab Streaming Layer, and our own outlets."""
 
+from pathlib import Path
+
 import msgspec
 
 from streamgaze.clock import now
@@ -21,6 +23,8 @@ def open_lsl(kind: str, argument: str, config: Config) -> Source:
     """`kind` is `lsl` or a word of a profile's name, and `argument` is a stream's name or empty."""
     device = None if kind == "lsl" else kind
     if device and not family(device, config):
+        if Path(device).is_dir():
+            raise StreamgazeError(f"{device} is a folder; name one of its files")
         names = ", ".join(name for name, profile in catalogue(config).items() if profile.channels)
         raise StreamgazeError(
             f"{kind!r} is not a file, a source or a profile; "

@@ -20,6 +20,7 @@ from streamgaze.events import Event
 from streamgaze.formats.export.cells import BLOCK_ROWS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
 from streamgaze.geometry import projection
+from streamgaze.outputs import check_name
 from streamgaze.pipeline import Pipeline
 from streamgaze.ring import ABSENT, PUPIL, TARGET_X, TARGET_Y, T, X, Y
 from streamgaze.samples import LEFT, ONE_EYE, RIGHT, WITH_HEAD
@@ -164,6 +165,7 @@ def _sides(chunk: Chunk, config: Config, begun: list[str]) -> list[str]:
 
 def export_bids(recording: Recording, config: Config, root: Path, entities: Entities) -> list[Path]:
     """Add a recording to the data set in `root`, which is started if there is none."""
+    check_name(root, folder=True)
     stem = entities.stem(root)
     eyes = {side: _Eye(config, side) for side in ("left", "right", "both")}
     used: list[_Eye] = []

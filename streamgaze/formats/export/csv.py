@@ -15,6 +15,7 @@ from streamgaze.events import Event
 from streamgaze.events.session import TargetEvent
 from streamgaze.formats.export.cells import BLOCK_ROWS, HEADSET, QUIRKS, event_rows, pause_rows
 from streamgaze.formats.export.files import NewFiles
+from streamgaze.outputs import check_name
 from streamgaze.pipeline import Pipeline
 from streamgaze.samples import COLUMNS, ONE_EYE
 from streamgaze.source import Chunk, Recording
@@ -84,6 +85,7 @@ def _write_events(file: BinaryIO, rows: list[dict[str, Any]]) -> None:
 
 def export_csv(recording: Recording, config: Config, out: Path) -> list[Path]:
     """Write NAME.csv and NAME_events.csv, or samples.csv and events.csv if `out` is a folder."""
+    check_name(out, ".csv", folder=True)
     named = out.suffix.lower() == ".csv"
     with NewFiles() as files:
         quirks = [name for name in QUIRKS if getattr(config.cleanup, name)] + [HEADSET] * config.geometry.headset

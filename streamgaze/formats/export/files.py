@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO, Self
 
 from streamgaze.errors import StreamgazeError
+from streamgaze.outputs import cannot_create
 
 
 class NewFiles:
@@ -21,7 +22,7 @@ class NewFiles:
             path.parent.mkdir(parents=True, exist_ok=True)
             file = self._open.enter_context(path.open("xb"))
         except OSError as error:
-            raise StreamgazeError(f"cannot create {path}: {error.strerror}; choose another place") from error
+            raise cannot_create(path, error) from error
         self.paths.append(path)
         return file
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from streamgaze.attention.scanpath.compare import compare_stimuli
 from streamgaze.config import Settings
 from streamgaze.errors import StreamgazeError
-from streamgaze.formats.text import first_bytes
 from streamgaze.inputs import Input
 from streamgaze.offline import find_runs
+from streamgaze.outputs import check_name
 from streamgaze.report.analysis import Run, analyse
 from streamgaze.report.page import render
 from streamgaze.report.placing import place_pictures
@@ -28,7 +28,7 @@ from streamgaze.report.tables import (
 )
 from streamgaze.report.views import View, pooled
 from streamgaze.stimulus.files import find_pictures
-from streamgaze.study.batch import find_files
+from streamgaze.study.finding import find_files
 from streamgaze.study.tables import refuse_other_file
 
 Paths = Iterable[str | PathLike[str]]
@@ -55,12 +55,13 @@ def write_report(
     Recordings that cannot be read are left out and named on the page; the error is raised once that is written.
     """
     out, folder, pattern = Path(out), None if tables is None else Path(tables), name_pattern(names)
-    if out.is_dir():
-        raise StreamgazeError(f"{out} is a folder; name the page, such as {out / 'report.html'}")
     refuse_other_file(out, _PAGE_START)
+    check_name(out, ".html", ".htm")
+    if folder is not None:
+        check_name(folder, folder=True)
     images = find_pictures(map(Path, stimuli))
     sheets = {"utterances": list(map(Path, utterances)), "corners": list(map(Path, corners))}
-    groups = _find_recordings(list(map(Path, files)), [*sheets["utterances"], *sheets["corners"]], folder)
+    groups = _find_recordings(list(map(Path, files)), [*sheets["utterances"], *sheets["corners"]])
     runs, notes, failures = _analyse_all(groups, sheets, settings or {})
     place_pictures(runs, images)
     notes += _picture_warnings(runs) if images else []
@@ -92,12 +93,10 @@ def write_report(
     return notes
 
 
-def _find_recordings(given: list[Path], sheets: list[Path], folder: Path | None) -> list[list[Path]]:
-    """A study's folder may also hold the utterances, the corners and an earlier report's tables."""
+def _find_recordings(given: list[Path], sheets: list[Path]) -> list[list[Path]]:
+    """A study's folder may also hold the utterances and the corners."""
     others = {path.resolve() for path in sheets}
-    if folder is not None and folder.is_dir():
-        others |= {path.resolve() for path in folder.glob("*.csv") if first_bytes(path).startswith(_TABLE_START)}
-    groups = find_runs(path for path in find_files(given, folder) if path.resolve() not in others)
+    groups = find_runs(path for path in find_files(given) if path.resolve() not in others)
     if not groups:
         raise StreamgazeError("there is no recording to report on; name at least one file")
     return groups

@@ -8,15 +8,10 @@ from functools import partial
 from pathlib import Path
 
 from streamgaze.errors import StreamgazeError, require_extra
-from streamgaze.study import finding
 from streamgaze.study.outcome import Outcome
 
 # Below this many bytes in all, starting workers takes longer than the work.
 _WORTH_SHARING_BYTES = 24 << 20
-
-
-def find_files(paths: list[Path], _: Path | None = None) -> list[Path]:
-    return finding.find_files(paths)
 
 
 def _guarded(job: Callable[[list[Path]], Outcome], run: list[Path]) -> Outcome:

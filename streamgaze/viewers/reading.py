@@ -11,7 +11,7 @@ from streamgaze.errors import StreamgazeError
 from streamgaze.offline import find_runs, open_run
 from streamgaze.pipeline import Pipeline
 from streamgaze.source import Chunk
-from streamgaze.study.batch import find_files
+from streamgaze.study.finding import find_files
 from streamgaze.viewers.fixations import join
 from streamgaze.viewers.progress import Progress
 from streamgaze.viewers.recipe import Recipe

@@ -57,8 +57,8 @@ def report(
             pictures=pictures,
         )
     for note in notes:
-        print(f"streamgaze: {note}", file=sys.stderr)
-    print(f"Wrote {out}" + (f", and the tables in {tables}" if tables else ""))
+        print(f"note: {note}", file=sys.stderr)
+    print(f"wrote {out}" + (f", and the tables in {tables}" if tables else ""))
 
 
 def register(app: typer.Typer) -> None:

@@ -56,7 +56,7 @@ def _finish(result: "Result", out: Path, grouped: bool = True) -> None:
         print(f"The silhouette is {silhouette:.2f}{weak}.")
     if grouped and result.goes_by_scene():
         print("The groups saw different scenes, which alone can set them apart; compare in one: `cluster --scene`.")
-    print(f"Wrote {', '.join(NAMES)} in {out}.\nEmbeddings can identify people: keep them as personal data.")
+    print(f"wrote {', '.join(NAMES)} in {out}.\nEmbeddings can identify people: keep them as personal data.")
 
 
 def train(

@@ -1,21 +1,26 @@
 """How well `auto` agrees with human coders and with EyeLink's parser, beside `idt`. No figure depends on the load."""
 
+import importlib.util
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.ndimage import binary_dilation
 
 import streamgaze as sg
 from benchmarks.common import DATA, Row, report
-from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, PURSUIT, Labelled, Tally, label_samples
+from streamgaze.evaluate.scores import CLASSES, FIXATION, PSO, Labelled, Tally, label_samples
 from streamgaze.events import Event
+from streamgaze.events.movements import FixationEnd, PsoEnd, PursuitEnd, SaccadeEnd
 from streamgaze.offline import open_run
-from training.detector.split import HELD_OUT_DOTS, video_files
+from training.detector import recordings
+from training.detector.split import DOTS, GLASSES, STEPS, VIDEOS, files
 
 GAZE = DATA / "gaze"
-_CODERS = ("label_RA", "label_RZ", "label_final", "label_MN")
+_CODERS = ("label_RA", "label_RZ", "label_final", "label_MN", "label_HMR")
 
 # Figure: floor and aim. Where the aim is the smaller, less is better.
 LUND_GOALS = {
@@ -33,6 +38,13 @@ LUND_GOALS = {
 }
 # Rate, noise in degrees, and the share of time lost in bursts of about 40 ms.
 DEGRADED = {"headset": (30, 0.1, 0), "webcam": (30, 1.0, 0.05), "remote": (60, 0.3, 0.1), "infant": (100, 0.3, 0.2)}
+# Unlabelled recordings whose task says whether there should be any pursuit.
+LOOKS = {
+    "GazeBase, held-out participants, stepping target": "",
+    "Pupil Core, saccade task": "pupil_labs/core_saccades*",
+    "Pupil Invisible, looks at a poster": "pupil_labs/invisible*",
+    "Pupil Core, pursuit task": "pupil_labs/core_pursuit*",
+}
 
 
 @dataclass(frozen=True)
@@ -46,26 +58,52 @@ def read(path: Path) -> Coded:
     t, x, y, pupil = (
         table[name].cast(pl.Float64).to_numpy() if name in table.columns else None for name in ("t", "x", "y", "pupil")
     )
+    if x is None:  # glasses without a calibration
+        z = recordings.read(path).z
+        return Coded(t, z.real, z.imag, labels.to_numpy(), headset=True)
     return Coded(t, x, y, labels.to_numpy(), pupil=pupil)
 
 
+def remodnav(recording: Coded) -> list[Event]:
+    """The peer's events, with its default settings. It counts time in samples, and an event's end is exclusive."""
+    from remodnav import EyegazeClassifier
+
+    logging.getLogger("remodnav").setLevel(logging.ERROR)
+    rate_hz = round(1 / np.median(np.diff(recording.t)))
+    # Its filter fails on a loss close to either end, so such an end is cut off.
+    clear = np.flatnonzero(~binary_dilation(np.isnan(recording.x), iterations=round(0.04 * rate_hz)))
+    t, x, y = (column[clear[0] : clear[-1] + 1] for column in (recording.t, recording.x, recording.y))
+    classifier = EyegazeClassifier(px2deg=1.0, sampling_rate=rate_hz)
+    events, covered = [], 0
+    for found in classifier(classifier.preproc(np.rec.fromarrays([x, y], names=["x", "y"]))):
+        first, stop = max(round(found["start_time"] * rate_hz), covered), round(found["end_time"] * rate_hz)
+        if first < stop <= len(t):
+            kind = {"FIXA": FixationEnd, "PURS": PursuitEnd, "SACC": SaccadeEnd, "ISAC": SaccadeEnd}.get(found["label"])
+            places = (0.0,) * (2 if kind is FixationEnd else 6)
+            events.append((kind or PsoEnd)(t[first], t[-1], len(events), t[first], t[stop - 1], False, *places))
+            covered = stop
+    return events
+
+
 def detect(recording: Coded, method: str) -> list[Event]:
-    pipeline = sg.Pipeline({"detector": {"method": method}, "stages": []})
+    if method == "remodnav":
+        return remodnav(recording)
+    pipeline = sg.Pipeline({"detector": {"method": method}, "geometry": {"headset": recording.headset}, "stages": []})
     return pipeline.push(recording.t, recording.x, recording.y, recording.pupil) + pipeline.flush()
 
 
-def score(recordings: list[Coded], method: str = "auto") -> dict[str, float]:
-    tally, fixations = Tally(any(PSO in recording.labels for recording in recordings)), 0
-    for recording in recordings:
+def score(coded: list[Coded], method: str = "auto") -> dict[str, float]:
+    tally, fixations = Tally(any(PSO in recording.labels for recording in coded)), 0
+    for recording in coded:
         events = detect(recording, method)
         tally.add(recording, events)
         fixations += sum(event.type == "fixation.end" for event in events)
     return tally.figures() | {"fixations": fixations}
 
 
-def _landing_row(name: str, recordings: list[Coded]) -> Row:
+def _landing_row(name: str, coded: list[Coded]) -> Row:
     tallies = [Tally(has_pso=True, landing_at=share) for share in (0.25, 0.5, 0.625, 0.75, 1)]
-    for recording in recordings:
+    for recording in coded:
         events = detect(recording, "auto")
         for tally in tallies:
             tally.add(recording, events)
@@ -130,6 +168,17 @@ def _on_quest_steps(method: str) -> tuple[int, int, float]:
     return len(fixations), sum(event.type == "blink.end" for event in events), sum(fixations) / duration_s
 
 
+def _pursuit_share(paths: list[Path]) -> float:
+    """Of the time in fixations and pursuits, in files that are opened as by `analyze`."""
+    seconds = {"fixation.end": 0.0, "pursuit.end": 0.0}
+    for path in paths:
+        recording, config = open_run([path], {"stages": []})
+        for event in sg.Pipeline(config).run(recording.chunks):
+            if event.type in seconds:
+                seconds[event.type] += event.duration
+    return seconds["pursuit.end"] / sum(seconds.values())
+
+
 def _at_least(what: str, value: float, floor: float) -> Row:
     return Row(what, f"{value:.3f}", goal=f"at least {floor}", met=value >= floor)
 
@@ -138,25 +187,32 @@ def _rows() -> Iterable[Row]:
     paths = sorted((GAZE / "lund2013").glob("*.csv.gz"))
     lund, rng = [read(path) for path in paths], np.random.default_rng(0)
     ours, idt = score(lund), score(lund, "idt")
+    peer = score(lund, "remodnav") if importlib.util.find_spec("remodnav") else {}
     for name, (floor, aim) in LUND_GOALS.items():
         met = (round(ours[name], 3) - aim) * (aim - floor) >= 0
-        yield Row(f"lund2013 {name}", f"{ours[name]:.3f}", f"idt {idt[name]:.3f}", f"floor {floor}, aim {aim}", met)
+        peers = f"idt {idt[name]:.3f}"
+        if peer and not name.startswith(("alarm", "landing")):
+            peers += f", REMoDNaV {peer[name]:.3f}"
+        yield Row(f"lund2013 {name}", f"{ours[name]:.3f}", peers, f"floor {floor}, aim {aim}", met)
     delay = ours["saccade_end_delay_ms"]
     yield Row("lund2013 saccade_end_delay_ms", f"{delay:.0f}", goal="at most 40", met=delay <= 40)
     yield _landing_row("lund2013", lund)
-    yield _landing_row("lookatpoint, held-out participant", [read(GAZE / HELD_OUT_DOTS)])
-    steps = [_self_labelled(path) for path in sorted((GAZE / "gazebase/ran").glob("*.csv.gz"))]
-    yield _landing_row("GazeBase, by the detector's own saccades", steps)
-    pursued = np.mean(np.concatenate([recording.labels for recording in steps]) == PURSUIT)
-    yield Row("GazeBase, stepping target: time called pursuit", f"{pursued:.1%}")
+    dots, videos, glasses = (list(map(read, files(GAZE, name, held_out=True))) for name in (DOTS, VIDEOS, GLASSES))
+    steps = files(GAZE, STEPS, held_out=True)
+    yield _landing_row("lookatpoint, held-out participant", dots)
+    yield _landing_row("GazeBase, held-out participants, by the detector's saccades", list(map(_self_labelled, steps)))
+    for name, pattern in LOOKS.items():
+        yield Row(
+            f"{name}: share called pursuit", f"{_pursuit_share(sorted(GAZE.glob(pattern)) if pattern else steps):.1%}"
+        )
 
     noisy = [replace(r, x=rng.normal(r.x, 0.1), y=rng.normal(r.y, 0.1)) for r in lund]
     yield _at_least("lund2013 with 0.1 degree of noise, kappa_saccade", score(noisy)["kappa_saccade"], 0.8)
-    videos = score([read(path) for path in video_files(GAZE, held_out=True)])
-    yield _at_least("gazecom, held-out observers, kappa_saccade", videos["kappa_saccade"], 0.81)
-    yield _at_least("gazecom, held-out observers, kappa_pursuit", videos["kappa_pursuit"], 0.45)
-    dots = score([read(GAZE / HELD_OUT_DOTS)])
-    yield _at_least("lookatpoint, held-out participant, kappa_saccade", dots["kappa_saccade"], 0.88)
+    ours = score(videos)
+    yield _at_least("gazecom, held-out observers, kappa_saccade", ours["kappa_saccade"], 0.81)
+    yield _at_least("gazecom, held-out observers, kappa_pursuit", ours["kappa_pursuit"], 0.45)
+    yield _at_least("lookatpoint, held-out participant, kappa_saccade", score(dots)["kappa_saccade"], 0.88)
+    yield Row("HMR glasses, held-out participants, kappa_pursuit", f"{score(glasses)['kappa_pursuit']:.3f}")
 
     images = [recording for path, recording in zip(paths, lund, strict=True) if "_img_" in path.name]
     coded = sum(np.count_nonzero(np.diff(1 * (image.labels == FIXATION), prepend=0) == 1) for image in images)

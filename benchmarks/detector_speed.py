@@ -1,26 +1,11 @@
 """How fast `auto` runs, over whole recordings beside REMoDNaV and a sample at a time beside `ivt`."""
 
 import importlib.util
-import logging
 from collections.abc import Callable
-
-import numpy as np
 
 import streamgaze as sg
 from benchmarks.common import Row, median_times, report
 from benchmarks.detector_accuracy import GAZE, Coded, detect, read
-
-
-def _remodnav(recording: Coded) -> Callable[[], object]:
-    from remodnav import EyegazeClassifier
-
-    logging.getLogger("remodnav").setLevel(logging.ERROR)
-
-    def run() -> object:
-        classifier = EyegazeClassifier(px2deg=1.0, sampling_rate=round(1 / np.median(np.diff(recording.t))))
-        return classifier(classifier.preproc(np.rec.fromarrays([recording.x, recording.y], names=["x", "y"])))
-
-    return run
 
 
 def _one_at_a_time(recording: Coded, method: str) -> Callable[[], object]:
@@ -42,7 +27,7 @@ def main() -> None:
         jobs = {"whole": lambda recording=recording: detect(recording, "auto")}
         jobs |= {method: _one_at_a_time(recording, method) for method in ("auto", "ivt")}
         if importlib.util.find_spec("remodnav"):
-            jobs["peer"] = _remodnav(recording)
+            jobs["peer"] = lambda recording=recording: detect(recording, "remodnav")
         taken = median_times(jobs, repeats=3)
         row = Row(f"{name}, whole", f"{count / taken['whole'] / 1e3:,.0f} k samples/s", "REMoDNaV is not installed")
         if "peer" in taken:

@@ -100,3 +100,12 @@ def test_a_flush_forgets_the_past_but_not_the_ids():
     first, second = (line.push(t, x, 0 * x) + line.flush() for _ in range(2))
     assert [(event.type, event.t) for event in first] == [(event.type, event.t) for event in second]
     assert max(event.id for event in first) < min(event.id for event in second)
+
+
+@pytest.mark.parametrize("rate", (250, 1000))
+@pytest.mark.parametrize("shift", (18, -12 + 10j))
+@pytest.mark.parametrize("lost_s", (0, 0.02))
+def test_a_blink_that_loses_next_to_nothing_may_carry_the_gaze_elsewhere(rate, shift, lost_s):
+    t = times(2, rate)
+    z = -20j * (glide(t, 1, 0.06) - glide(t, 1.06 + lost_s, 0.09)) + shift * glide(t, 1, 0.06) + noise(t, 0.01)
+    assert kinds(detect(t, lose(z, t, 1.06, lost_s))) == ["fixation", "blink", "fixation"]

@@ -172,3 +172,37 @@ def test_noise_that_wanders_is_no_pursuit():
     wander = np.convolve(noise(t, 1), np.hanning(41), "same")
     events = detect(t, 0.6 * wander / wander.std())
     assert sum(event.duration for event in of_type(events, "pursuit.end")) < 1
+
+
+def steps(t, goals, every_s):
+    return goals[0] + sum(jump * glide(t, every_s * (k + 1), 0.06) for k, jump in enumerate(np.diff(goals)))
+
+
+def test_an_eye_that_creeps_after_large_saccades_is_fixating():
+    t, goals = times(20, 500), 10 * np.exp(2.5j * np.arange(20))
+    creep = sum(
+        -0.06 * jump * (1 - np.exp(-np.maximum(t - k - 1.06, 0) / 0.25)) for k, jump in enumerate(np.diff(goals))
+    )
+    assert "pursuit" not in kinds(detect(t, steps(t, goals, 1) + creep + noise(t, 0.02)))
+
+
+def test_a_head_that_sways_under_glasses_leaves_the_fixations():
+    t, goals = times(15, 200), 8 * np.exp(2.5j * np.arange(10))
+    sway = 0.6 * np.sin(2.1 * t) + 0.4j * np.sin(1.4 * t)
+    found = kinds(detect(t, steps(t, goals, 1.5) + sway + noise(t, 0.05), geometry={"headset": True}))
+    assert (found.count("fixation"), found.count("pursuit")) == (10, 0)
+
+
+@pytest.mark.parametrize(("headset", "speed"), [(False, 2.5), (True, 5)])
+def test_a_slow_pursuit_is_found_after_a_long_time_without_any(headset, speed):
+    t, goals = times(63, 120), 6 * np.exp(2.5j * np.arange(121))
+    z = steps(t, goals, 0.5) + speed * np.maximum(t - 60, 0) + noise(t, 0.03)
+    last = finished(detect(t, z, geometry={"headset": headset}))[-1]
+    assert (last.type, last.t_start) == ("pursuit.end", approx(60.1, abs=0.2))
+
+
+@pytest.mark.parametrize("rate", (30, 60))
+def test_a_start_in_mid_saccade_is_no_part_of_the_fixation(rate):
+    t = times(0.7, rate)
+    (fixation,) = finished(detect(t, np.r_[-8 - 4j, np.zeros(len(t) - 1)] + noise(t, 0.02)))
+    assert (fixation.type, abs(complex(fixation.x, fixation.y))) == ("fixation.end", approx(0, abs=0.15))

@@ -29,7 +29,7 @@ def fit(
             model._optimizer.learning_rate_init = 0.0015 * (1 + np.cos(np.pi * epoch / epochs))
         emphasis = weights
         if epoch and not classify:
-            emphasis = 1 / (((model.predict(scaled) - targets) ** 2).sum(axis=1) + 0.12**2)
+            emphasis = (((model.predict(scaled) - targets) ** 2).sum(axis=1) + 0.08**2) ** -0.75
             emphasis *= 6 / emphasis.mean()
         model.partial_fit(scaled, targets, sample_weight=emphasis, **known)
     layers = [np.vstack([matrix, bias]) for matrix, bias in zip(model.coefs_, model.intercepts_, strict=True)]

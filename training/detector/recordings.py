@@ -10,9 +10,12 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
 from streamgaze.compiled import Floats, Ints
+from streamgaze.evaluate.scores import CLASSES, label_samples
+from streamgaze.pipeline import Pipeline
 
 STILL, SACCADE, PSO, ARRIVED, PURSUIT, IGNORED = range(6)
 _CODES = {"fixation": STILL, "saccade": SACCADE, "pso": PSO, "pursuit": PURSUIT}
+_CODERS = ("label_RZ", "label_final", "label_HMR")
 
 
 @dataclass
@@ -24,11 +27,29 @@ class Recording:
     label: Ints
 
 
-def read(path: Path, column: str) -> Recording:
-    table = pl.read_csv(path, schema_overrides={"x": pl.Float64, "y": pl.Float64})
-    label = table[column].replace_strict(_CODES, default=IGNORED).to_numpy().astype(np.int64)
-    z = table["x"].to_numpy() + 1j * table["y"].to_numpy()
-    return Recording(table["t"].to_numpy(), z, np.where(np.isnan(z), IGNORED, label))
+def read(path: Path) -> Recording:
+    """A table of t, x, y and a coder's labels. Without labels, it is taken to be of a target that never glides."""
+    table = pl.read_csv(path, infer_schema=False)
+    number = {name: table[name].cast(pl.Float64).to_numpy() for name in table.columns if not name.startswith("label")}
+    z = number["x"] + 1j * number["y"] if "x" in number else _roughly_calibrated(number)
+    label = np.full(len(z), STILL)
+    for coder in set(_CODERS) & set(table.columns):
+        label = table[coder].replace_strict(_CODES, default=IGNORED).to_numpy().astype(np.int64)
+    return Recording(number["t"], z, np.where(np.isnan(z), IGNORED, label))
+
+
+def _roughly_calibrated(columns: dict[str, Floats]) -> np.ndarray:
+    """HMR gives the pupil's place in the eye camera. Its targets are assumed to span 24 by 18 degrees."""
+    x, y = (np.where(columns["confidence"] >= 0.6, columns[name], np.nan) for name in ("x_cam", "y_cam"))
+    return np.asarray((x - np.nanmedian(x) + 0.75j * (y - np.nanmedian(y))) * 24 / np.ptp(np.nanpercentile(x, (2, 98))))
+
+
+def segment(source: Recording) -> Recording:
+    """With saccades and blinks as the detector sees them. The source still says which of the rest is pursuit."""
+    pipeline = Pipeline({"detector": {"method": "auto", "pursuit": False}, "stages": []})
+    found = label_samples(source.t, pipeline.push(source.t, source.z.real, source.z.imag) + pipeline.flush())
+    label = np.array([_CODES.get(name, IGNORED) for name in CLASSES])[found]
+    return Recording(source.t, source.z, np.where((label == STILL) & (source.label == PURSUIT), PURSUIT, label))
 
 
 def runs(mask: np.ndarray) -> Ints:

@@ -21,16 +21,14 @@ THRESHOLDS = {
     "pso_bias": -1.0,
     "sure_logit": 3.0,  # that some slot of a small saccade must reach
     "min_amplitude_deg": 0.25,
-    "pursuit_logit": -2.4,
-    "landing_caution": 0.25,  # how far a prediction is drawn to the usual growth at mid-flight
-    "rough_arrival": 0.16,  # on a rough tracker, the growth below which the eye is believed to be braking
+    "pursuit_logit": -4.2,
     "calm_deg_s": 6.0,  # a blink ends once the gaze is slower than this
     "calm_s": 0.03,  # for so long
 }
 
-_PARTS = (base, gaps, track, habits, alarms, movements, rest, lids, walk)
+_PARTS = (base, gaps, track, alarms, movements, rest, lids, walk)
 _FLOATS = " ".join(part.FLOATS for part in (*_PARTS, landing, pursuit))
-_INTS = " ".join(part.INTS for part in _PARTS)
+_INTS = " ".join(part.INTS for part in (*_PARTS, habits))
 
 
 class AutoDetector(Detector):

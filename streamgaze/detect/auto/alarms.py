@@ -38,13 +38,13 @@ def _predict(s: Record, track: Floats, past: Floats, weights: Singles, work: Sin
     now, origin = track[s.newest & MASK], track[s.take_off & MASK]
     dx, dy = to_plane(origin[X], origin[Y], now[X], now[Y], s.headset)
     if distance(track, s.newest - 1, s.newest) < _IMPOSSIBLE_DEG_S * s.step_s:  # or else it has jumped there
-        describe_flight(s, track, s.take_off, work)
+        side = describe_flight(s, track, s.take_off, work)
         run(weights, LANDING, work)
-        growth, turn = correct_flight(s, track, past, min(max(work[OUTPUTS, 0], -0.3), 3.0), work[OUTPUTS, 1])
+        growth, turn = correct_flight(s, track, past, min(max(work[OUTPUTS, 0], -0.3), 3.0), side * work[OUTPUTS, 1])
         run(weights, ARRIVAL, work)
-        share = arrival_share(s, work[OUTPUTS, 0], work[INPUTS, ROUGHNESS])
+        share = arrival_share(work[OUTPUTS, 0], work[INPUTS, ROUGHNESS])
         along = math.exp(growth + share * (max(work[OUTPUTS, 0], -0.3) - growth))
-        turn += share * (work[OUTPUTS, 1] - turn)
+        turn += share * (side * work[OUTPUTS, 1] - turn)
         dx, dy = along * (dx - turn * dy), along * (dy + turn * dx)
     if s.predicted < s.alarmed or (dx - s.told_x) ** 2 + (dy - s.told_y) ** 2 > _NEWS_SHARE**2 * (dx * dx + dy * dy):
         s.told_x, s.told_y = dx, dy

@@ -5,21 +5,19 @@ import math
 from streamgaze.compiled import Floats, Record, inner_kernel
 from streamgaze.detect.auto.track import AIM_U, AIM_V, MASK, U, V, distance
 
-# A past saccade: its direction, how much too long and too far to the left it was predicted at mid-flight, and how
-# much it counts.
-_COS, _SIN, _STRETCH, _TURN, _WEIGHT = range(5)
+# A past saccade: its direction, how much too long and too far to the left it was predicted at mid-flight.
+_COS, _SIN, _STRETCH, _TURN = range(4)
 _SACCADES = 64
-SHAPE = (_SACCADES, 5)
+SHAPE = (_SACCADES, 4)
 
-FLOATS = "landing_caution"
 INTS = "saccades"
 
-_LEAST_DEG, _LARGE_DEG = 3.0, 5.0  # of a saccade that counts at all, and fully
-_MIDDLE, _MIDDLE_SPREAD = 0.46, 0.05  # as shares of a flight: the last sample before its middle
+_LEAST_DEG = 4.8  # smaller saccades are overestimated by design, which says nothing about the person
+_MIDDLE, _MIDDLE_SPREAD = 0.48, 0.05  # as shares of a flight: the last sample before its middle
 _MOST_MISS = 0.3
-_MID_FLIGHT_GROWTH, _EARLY_GROWTH = 0.5, 0.8
+_ANY_DIRECTION = 0.3  # the weight that a miss in length has for every direction
 _FADING_GROWTH = 0.35  # corrections fade as the eye nears its goal
-_STRETCH_PRIOR, _TURN_PRIOR = 4.0, 1.5  # as if this many saccades had been predicted exactly
+_STRETCH_PRIOR, _TURN_PRIOR = 2.5, 2.5  # as if this many saccades had been predicted exactly
 
 
 @inner_kernel
@@ -36,7 +34,7 @@ def note_saccade(s: Record, track: Floats, past: Floats, origin: int, last: int,
     if amplitude > _LEAST_DEG and total > 0.05:
         cos, sin = (track[end, U] - track[start, U]) / amplitude, (track[end, V] - track[start, V]) / amplitude
         along, row = max((du * cos + dv * sin) / total, 0.5 * amplitude), s.saccades % _SACCADES
-        past[row, _COS], past[row, _SIN], past[row, _WEIGHT] = cos, sin, min(amplitude / _LARGE_DEG, 1.0) ** 2
+        past[row, _COS], past[row, _SIN] = cos, sin
         past[row, _STRETCH] = min(max(math.log(along / amplitude), -_MOST_MISS), _MOST_MISS)
         past[row, _TURN] = min(max((dv * cos - du * sin) / total / along, -_MOST_MISS), _MOST_MISS)
         s.saccades += 1
@@ -53,12 +51,10 @@ def correct_flight(s: Record, track: Floats, past: Floats, growth: float, turn: 
     flown = distance(track, s.take_off, s.newest)
     stretch, stretch_weight, bend, bend_weight = 0.0, _STRETCH_PRIOR, 0.0, _TURN_PRIOR
     for k in range(min(s.saccades, _SACCADES)):
-        alike = max((past[k, _COS] * du + past[k, _SIN] * dv) / flown, 0.0) ** 4 * past[k, _WEIGHT]
-        stretch += (alike + 0.3 * past[k, _WEIGHT]) * past[k, _STRETCH]
-        stretch_weight += alike + 0.3 * past[k, _WEIGHT]
+        alike = max((past[k, _COS] * du + past[k, _SIN] * dv) / flown, 0.0) ** 4
+        stretch += (alike + _ANY_DIRECTION) * past[k, _STRETCH]
+        stretch_weight += alike + _ANY_DIRECTION
         bend += alike * past[k, _TURN]
         bend_weight += alike
     share = min(max(growth / _FADING_GROWTH, 0.0), 1.0)
-    # On a tracker that it was not trained on, the network reads too much into the path's shape.
-    growth += share * s.landing_caution * (_MID_FLIGHT_GROWTH - min(growth, _EARLY_GROWTH))
     return growth - share * stretch / stretch_weight, turn - share * bend / bend_weight

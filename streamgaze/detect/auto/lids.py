@@ -15,6 +15,7 @@ _JUMP_BLINK_S = 0.15
 _EXCURSION_DEG, _EXCURSION_NOISES = 3.0, 4.0
 _SHRINKING_PUPIL, _HIDDEN_PUPIL = 0.88, 0.7  # shares of its size before the movement
 _SINKING_DEG_S = 40.0
+_CURVE_SHARE = 0.2  # of its length, by which a saccade may sag
 _CALM_WINDOW_S = 0.012
 
 
@@ -35,8 +36,9 @@ def may_be_jump_blink(s: Record, track: Floats, slot: int) -> bool:
 @inner_kernel
 def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
     """Whether the movement from slot `first` to `last`, with what has come since, was a blink that hid no sample."""
-    farthest, reach = first, 0.0
+    farthest, reach, lowest = first, 0.0, math.inf
     for slot in range(first, s.newest + 1):
+        lowest = min(lowest, track[slot & MASK, V])
         if distance(track, first, slot) > reach:
             farthest, reach = slot, distance(track, first, slot)
     large = reach > _EXCURSION_DEG + _EXCURSION_NOISES * s.noise_slow
@@ -47,6 +49,11 @@ def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
         (downward and pupil < _HIDDEN_PUPIL) or (left < 0.5 and (s.jump_blinks or (downward and lasted_s > 0.05)))
     ):
         return LID
+    # With a saccade under the lid, the gaze dips far below both ends and comes back elsewhere.
+    sunk, risen = track[first & MASK, V] - lowest, track[s.newest & MASK, V] - lowest
+    dipped = sunk > _EXCURSION_DEG + _EXCURSION_NOISES * s.noise_slow + _CURVE_SHARE * left * reach
+    if dipped and risen > 0.5 * sunk and lasted_s > 0.05:
+        return LID
     if s.jump_blinks and large and lasted_s < _JUMP_BLINK_S:
         return MAYBE_LID
     if (s.newest - last) * s.step_s >= LID_WAIT_S:
@@ -54,7 +61,8 @@ def judge_lid(s: Record, track: Floats, first: int, last: int) -> int:
     lag = min(slots_in(s, 0.008), s.newest - last)
     now, before = track[s.newest & MASK], track[(s.newest - lag) & MASK]
     sinking = before[V] - now[V] > max(_SINKING_DEG_S * lag * s.step_s + 2 * s.noise_slow, abs(before[U] - now[U]))
-    return MAYBE_LID if sinking or (downward and (pupil < _SHRINKING_PUPIL or (large and left < 0.75))) else NO_LID
+    suspect = (downward and large and left < 0.75) or (dipped and (risen > 0.25 * sunk or s.filled > first))
+    return MAYBE_LID if sinking or suspect or (downward and pupil < _SHRINKING_PUPIL) else NO_LID
 
 
 @inner_kernel

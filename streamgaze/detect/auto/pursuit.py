@@ -13,13 +13,14 @@ BLOCK_S = 0.02
 BLOCKS = 128
 BLOCK_MASK = BLOCKS - 1
 BLOCK_U, BLOCK_V = 0, 1  # a block's first columns
-INPUT_COUNT = 18
+INPUT_COUNT = 25
 
-FLOATS = "block_s jump_u jump_v trend_u trend_v trend_speed trend_s habit_speed habit_s"
+FLOATS = "block_s jump_u jump_v trend_u trend_v trend_speed trend_s habit_speed habit_s upheaval"
 
 TREND_MEMORY_S = 0.5
 HABIT_MEMORY_S = 3.0
 _WOBBLE_BLOCKS = 3
+_UPHEAVAL_S, _BLINK_DEG = 0.5, 20.0
 
 
 @inner_kernel
@@ -56,16 +57,26 @@ def wobble(blocks: Floats, first: int, stop: int) -> float:
 
 
 @inner_kernel
+def _upheaval_at(s: Record, block: int) -> float:
+    """The degrees that saccades and blinks have lately covered. The reported gaze drifts for a while after them."""
+    return float(s.upheaval * math.exp(-block * s.block_s / _UPHEAVAL_S))
+
+
+@inner_kernel
 def describe_stretch(
     s: Record, blocks: Floats, first: int, stop: int, next_u: float, next_v: float, work: Singles
-) -> tuple[float, float]:
-    """Fill the inputs and return the line's length and residual. The next saccade is zero while it is unknown."""
+) -> tuple[float, float, float]:
+    """Fill the inputs and return the line's length, its residual and the wobble.
+
+    The next saccade is zero while it is unknown, and the one before is zero after a blink.
+    """
     count = stop - first
     duration = count * s.block_s
     du, dv, residual = fit_line(s, blocks, first, stop)
     early_u, early_v, early_residual = fit_line(s, blocks, first, first + max(2, count // 2))
     late_u, late_v, late_residual = fit_line(s, blocks, first + count // 3, stop)
-    speed = math.sqrt(du * du + dv * dv) + 1e-9
+    last_u, last_v, _ = fit_line(s, blocks, stop - max(2, count // 3), stop)
+    speed, wander = math.sqrt(du * du + dv * dv) + 1e-9, wobble(blocks, first, stop)
     du, dv = du / speed, dv / speed
     jump, following = math.sqrt(s.jump_u**2 + s.jump_v**2), math.sqrt(next_u**2 + next_v**2)
     trend_s = s.trend_s + 0.05
@@ -88,14 +99,21 @@ def describe_stretch(
         math.log(s.trend_speed / trend_s + 0.3),
         math.log(s.habit_speed / (s.habit_s + 0.2) + 0.3),
         math.log(s.noise_slow + 0.05),
+        math.log(wander + 0.03),
+        float(s.headset),
+        math.log(min(first * s.block_s, 1.0) + 0.1),
+        squash(last_u * du + last_v * dv),
+        dv if jump == 0 else 0.0,
+        math.log(s.habit_s + 0.2),
+        math.log(_upheaval_at(s, first) + 2.0),
     )
     for k in range(INPUT_COUNT):
         work[INPUTS, k] = values[k]
-    return speed * duration, residual
+    return speed * duration, residual, wander
 
 
 @inner_kernel
-def remember(s: Record, blocks: Floats, first: int, stop: int) -> None:
+def remember(s: Record, blocks: Floats, first: int, stop: int, next_u: float, next_v: float) -> None:
     """Fold a finished stretch into the context: pursuit tends to go on, in the same direction, after a saccade."""
     duration = (stop - first) * s.block_s
     du, dv, _ = fit_line(s, blocks, first + (stop - first) // 3, stop)
@@ -108,6 +126,8 @@ def remember(s: Record, blocks: Floats, first: int, stop: int) -> None:
     keep = math.exp(-duration / HABIT_MEMORY_S)
     s.habit_speed = keep * s.habit_speed + min(speed, 6.0) * duration
     s.habit_s = keep * s.habit_s + duration
+    s.jump_u, s.jump_v = next_u, next_v
+    s.upheaval = _upheaval_at(s, stop) + (math.sqrt(next_u**2 + next_v**2) or _BLINK_DEG)
 
 
 @inner_kernel

@@ -16,7 +16,6 @@ from streamgaze.detect.auto.pursuit import (
     find_change,
     fit_line,
     remember,
-    wobble,
 )
 from streamgaze.detect.auto.track import MASK, SLOW_LAG_S, T_FIRST, T_LAST, U, V, X, Y, slots_in
 from streamgaze.detect.base import FIXATION, PURSUIT, add_movement, cancel, end, start
@@ -44,20 +43,22 @@ _MAX_SPREAD_DEG, _MAX_BEND_DEG = 0.6, 0.12  # around a line: of any fixation, an
 _MIN_TRAVEL_DEG, _MIN_TRAVEL_NOISES, _SLOW_TRAVEL_NOISES = 0.25, 2.0, 5.0
 _EYE_WOBBLE_DEG, _TRAVEL_WOBBLES = 0.35, 6.0  # wobble beyond the eye's own is noise, which travel must far exceed
 _MIN_JUMP_DEG, _JUMP_ERRORS, _HIDDEN_NOISES = 0.5, 5.0, 8.0
-# The logit gains up to a bonus with the share of recent time that was clearly pursuit.
-_CLEAR, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PURSUIT_BONUS = -1.0, 5.0, 0.1, 0.25, 3.0
+_TAIL_DEG = 1.0  # a jump this large at the start of a stretch is no part of the fixation
+# The logit falls with the share of recent time that was clearly pursuit, once that is less than much.
+_CLEAR, _CLEAR_MEMORY_S, _FIRST_GUESS_S, _MUCH_PURSUIT, _PRIOR_GAIN = -1.0, 15.0, 0.1, 0.25, 1.5
+_HEAD_SWAY_DEG, _HEADSET_LOGIT = 0.6, 2.0  # a free head makes a steady look travel
 
 
 @inner_kernel
 def _evidence(
     s: Record, blocks: Floats, weights: Singles, work: Singles, first: int, stop: int, next_u: float, next_v: float
 ) -> float:
-    """Positive for pursuit."""
+    """Positive for pursuit. The network's own logit, without the prior, is left in `work`."""
     if not s.pursuit or stop - first < 3:
         return -math.inf
-    travel, residual = describe_stretch(s, blocks, first, stop, next_u, next_v, work)
-    wander = wobble(blocks, first, stop)
-    if residual > _MAX_SPREAD_DEG + max(2.0 * s.noise_slow, wander):  # a path that curves or turns back
+    travel, residual, wander = describe_stretch(s, blocks, first, stop, next_u, next_v, work)
+    spread = _MAX_SPREAD_DEG + _HEAD_SWAY_DEG * s.headset
+    if residual > spread + max(2.0 * s.noise_slow, wander):  # a path that curves or turns back
         return math.inf
     noises = _SLOW_TRAVEL_NOISES if s.step_s >= SLOW_STEP_S else _MIN_TRAVEL_NOISES
     if travel < _MIN_TRAVEL_DEG + max(noises * s.noise_slow, _TRAVEL_WOBBLES * (wander - _EYE_WOBBLE_DEG)):
@@ -65,7 +66,8 @@ def _evidence(
     run(weights, PURSUIT_NETWORK, work)
     # Slight movement is drift while someone looks at still things, and pursuit among things that move.
     pursued = min((s.pursued_s + _FIRST_GUESS_S) / (s.judged_s + 1.0) / _MUCH_PURSUIT, 1.0)
-    return float(work[OUTPUTS, 0] + math.log(travel) - s.pursuit_logit + _PURSUIT_BONUS * pursued)
+    prior = _PRIOR_GAIN * math.log(pursued) - _HEADSET_LOGIT * s.headset
+    return float(work[OUTPUTS, 0] + math.log(travel) + prior - s.pursuit_logit)
 
 
 @inner_kernel
@@ -106,11 +108,16 @@ def _finish(s: Record, blocks: Floats, out: Floats, row: int) -> None:
 
 
 @inner_kernel
-def _split(s: Record, blocks: Floats, out: Floats, block: int) -> None:
-    _finish(s, blocks, out, block & BLOCK_MASK)
+def _begin_at(s: Record, blocks: Floats, block: int) -> None:
     for column in range(_T, _SUM_Y + 1):
         blocks[_OPEN, column] = blocks[block & BLOCK_MASK, column]
     s.rest_block = block
+
+
+@inner_kernel
+def _split(s: Record, blocks: Floats, out: Floats, block: int) -> None:
+    _finish(s, blocks, out, block & BLOCK_MASK)
+    _begin_at(s, blocks, block)
 
 
 @inner_kernel
@@ -128,7 +135,11 @@ def _hides_saccade(s: Record, blocks: Floats, first: int, jump: int, stop: int, 
 
 
 @inner_kernel
-def _note_verdict(s: Record, duration_s: float, clear: bool) -> None:
+def _note_verdict(s: Record, duration_s: float, evidence: float, logit: float) -> None:
+    """Count a stretch as pursuit so far as the network is sure by itself: the prior must not feed on its own effect."""
+    clear = 0.0
+    if evidence > 0:
+        clear = 1.0 if evidence == math.inf else 1.0 / (1.0 + math.exp(2.0 * (_CLEAR - logit)))
     keep = math.exp(-duration_s / _CLEAR_MEMORY_S)
     s.pursued_s, s.judged_s = keep * s.pursued_s + duration_s * clear, keep * s.judged_s + duration_s
 
@@ -144,9 +155,14 @@ def _review(
         _split(s, blocks, out, jump)
         _announce(s, blocks, out, FIXATION)
         return
+    early = still and first == 0 and jump * s.block_s < _MIN_RUN_S < (stop - jump) * s.block_s - s.min_fixation_s
+    if early and size > _TAIL_DEG + _JUMP_ERRORS * fit_line(s, blocks, jump, stop)[2]:
+        _begin_at(s, blocks, jump)  # what came before was the tail of a movement whose start was not seen
+        _announce(s, blocks, out, FIXATION)
+        return
     whole, margin = _evidence(s, blocks, weights, work, first, stop, next_u, next_v), 0.0 if last else _MARGIN
     if last:
-        _note_verdict(s, (stop - first) * s.block_s, whole == math.inf or (whole > 0 and work[OUTPUTS, 0] > _CLEAR))
+        _note_verdict(s, (stop - first) * s.block_s, whole, work[OUTPUTS, 0])
     if still and (whole <= margin or (knee > first and (stop - knee) * s.block_s < _MIN_RUN_S)):
         return
     if still and 0 < size < _HIDDEN_NOISES * s.noise_slow:
@@ -205,7 +221,6 @@ def end_rest(
         _review(s, blocks, weights, work, out, True, next_u, next_v)
         _mark(s, blocks, s.block & BLOCK_MASK, s.rest_until, s.rest_x, s.rest_y)
         _finish(s, blocks, out, s.block & BLOCK_MASK)
-        remember(s, blocks, max(s.rest_block, s.block - BLOCKS + 1), s.block)
+    remember(s, blocks, max(s.rest_block, s.block - BLOCKS + 1), s.block, next_u, next_v)
     s.rest_count = s.rest_block = s.block = s.block_count = 0
     s.rest_sum_x = s.rest_sum_y = s.rest_peak = 0.0
-    s.jump_u, s.jump_v = next_u, next_v

@@ -16,7 +16,7 @@ AIM_U, AIM_V = 9, 10  # where the network expected a saccade to land, or NaN
 COLUMNS = 11
 
 FLOATS = "step_s noise_u noise_v noise_slow repeated_s"
-INTS = "newest oldest noise_count slow_lag"
+INTS = "newest oldest filled noise_count slow_lag"  # `filled` is the last slot that stands in for lost rows
 
 NOISE_FLOOR_DEG = 0.004
 NOISE_MEMORY_S = 0.25
@@ -55,6 +55,7 @@ def append(s: Record, track: Floats, u: float, v: float, measured: bool) -> None
     track[now, SUM_V] = v + (track[last, SUM_V] if i > s.oldest else 0.0)
     if i == s.oldest:
         track[last, SUM_U] = track[last, SUM_V] = 0.0
+    s.filled = s.filled if measured else i
     if not measured or i - 2 < s.oldest:
         return
     repeated = u == track[last, U] and v == track[last, V]

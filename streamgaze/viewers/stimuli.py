@@ -10,10 +10,12 @@ import cv2
 import numpy as np
 
 from streamgaze.errors import StreamgazeError
+from streamgaze.stimulus.files import SUFFIXES as IMAGES
+from streamgaze.stimulus.files import read_picture
+from streamgaze.stimulus.placing import is_number
 from streamgaze.viewers.scanpaths import Scanpath
 from streamgaze.viewers.viewports import Image
 
-IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 VIDEOS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv")
 MAX_SIDE_PX = 32_000  # OpenCV's remap goes no further
 _SEEK_S = 5.0  # nearer than this, decoding on is quicker than seeking
@@ -21,15 +23,7 @@ _SEEK_S = 5.0  # nearer than this, decoding on is quicker than seeking
 
 class Still:
     def __init__(self, path: Path) -> None:
-        # By way of bytes, since OpenCV cannot open every file name on Windows.
-        data = np.fromfile(path, np.uint8)
-        try:
-            image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB)
-        except cv2.error:
-            image = None
-        if image is None or max(image.shape) > MAX_SIDE_PX:
-            raise StreamgazeError(f"cannot read {path}; give a whole image of up to {MAX_SIDE_PX} pixels a side")
-        self._image: Image = np.asarray(image, np.uint8)
+        self._image: Image = np.asarray(read_picture(path, MAX_SIDE_PX)[0], np.uint8)
 
     def frame(self, t: float) -> Image | None:
         return self._image
@@ -102,12 +96,12 @@ class Stimuli:
     def _open(file: Path) -> Still | Video:
         return Video(file) if is_video(file) else Still(file)
 
-    def _named(self, name: str) -> Path | None:
+    def _named(self, name: str, numbers: bool) -> Path | None:
         """The file whose stem is the name, or the longest end of it that starts a word."""
         for suffix in IMAGES + VIDEOS:
             name = name.casefold().removesuffix(suffix)
         for start in (0, *(match.end() for match in re.finditer(r"[\W_]", name))):
-            if files := self._files.get(name[start:]):
+            if (files := self._files.get(name[start:])) and (numbers or not is_number(name[start:])):
                 if len(files) > 1:
                     raise StreamgazeError(f"both {files[0]} and {files[1].name} could be meant; keep one of them")
                 return files[0]
@@ -117,9 +111,11 @@ class Stimuli:
         """The scanpath's stimulus, and when that began."""
         if not self.path.is_dir():
             return self.path, path.onset
-        if file := self._named(path.scene):
+        # With trials, a number counts trials or people: 3.png need not come third.
+        if file := self._named(path.scene, numbers=False):
             return file, path.scene_onset
-        if file := self._named(path.recording):
+        if file := self._named(path.recording, numbers=not path.scene):
             return file, path.onset
         what = f"the scene {path.scene!r} of {path.recording}" if path.scene else path.recording
-        raise StreamgazeError(f"{self.path} has no stimulus for {what}; name an image or a video after it")
+        caveat = ", with more than a number" if path.scene else ""
+        raise StreamgazeError(f"{self.path} has no stimulus for {what}; name an image or a video after it{caveat}")

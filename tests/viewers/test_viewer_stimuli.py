@@ -95,11 +95,17 @@ def test_a_folder_is_matched_by_scene_and_then_by_recording(tmp_path):
 
     assert find("p_1", "church") == find("p", "3 CHURCH.jpg") == ("Church.png", 5.0)
     assert find("AAF_bridge_1", "") == ("bridge_1.mp4", 2.0)
-    with pytest.raises(StreamgazeError, match="no stimulus for the scene '11'"):
-        find("p", "11")
+    assert find("p_1", "") == ("1.png", 2.0)
+    with pytest.raises(StreamgazeError, match=r"no stimulus for the scene '1'.*more than a number"):
+        find("p_1", "1")
     for name in ("1.png", "bridge_1.mp4"):
         with pytest.raises(StreamgazeError, match="cannot read"):
             Stimuli(tmp_path).open(tmp_path / name)
+
+
+def test_what_is_transparent_in_a_picture_is_not_seen(tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), np.uint8([[(0, 0, 255, 255), (0, 0, 255, 0)]]))
+    assert Stimuli(tmp_path).open(tmp_path / "a.png").frame(0).tolist() == [[[255, 0, 0], [128, 128, 128]]]
 
 
 def test_the_cache_computes_each_view_once_for_each_model(tmp_path):

@@ -56,7 +56,7 @@ def main() -> None:
         for frame in range(round(rows[-1, 0] * VIDEO_HZ) + 1):
             video.write(np.roll(small, frame, 1))
         video.release()
-        plant(folder, viewers=4, types=2, rooms=1, seen=1, looks=8, seed=0)
+        plant(folder, viewers=4, types=2, rooms=1, seen=1, looks=8, seed=0, rate_hz=RATE_HZ)
         recordings = study.Recordings([folder / "gaze"], SETTINGS, folder / "rooms")
         for kind, parts in (("plain", Recipe().parts), ("visual", (*Recipe().parts, "visual"))):
             study.train(recordings, Recipe(parts), Progress(quiet=True), steps=2).save(folder / kind)

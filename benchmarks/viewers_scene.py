@@ -54,7 +54,7 @@ def room(rng: np.random.Generator, width: int = 1536) -> tuple[np.ndarray, np.nd
     return picture, places
 
 
-def watch(places: np.ndarray, favourite: int, looks: int, rng: np.random.Generator, rate_hz: float = 120) -> np.ndarray:
+def watch(places: np.ndarray, favourite: int, looks: int, rng: np.random.Generator, rate_hz: float) -> np.ndarray:
     """Rows of t, azimuth and elevation. The order of looks is random, so only their objects tell the viewer's type."""
     odds = np.where(np.arange(len(KINDS)) == favourite, PREFERENCE, (1 - PREFERENCE) / (len(KINDS) - 1))
     aims = places[rng.choice(len(KINDS), looks, p=odds)] + rng.normal(0, 2.5, (looks, 2))
@@ -67,7 +67,9 @@ def watch(places: np.ndarray, favourite: int, looks: int, rng: np.random.Generat
     return rows
 
 
-def plant(folder: Path, viewers: int, types: int, rooms: int, seen: int, looks: int, seed: int) -> dict[str, int]:
+def plant(
+    folder: Path, viewers: int, types: int, rooms: int, seen: int, looks: int, seed: int, rate_hz: float = 120
+) -> dict[str, int]:
     """Write `rooms/ROOM.png` and `gaze/VIEWER_ROOM.csv`; each viewer sees `seen` rooms. Returns the viewers' types."""
     rng = np.random.default_rng(seed)
     for name in ("rooms", "gaze"):
@@ -85,6 +87,6 @@ def plant(folder: Path, viewers: int, types: int, rooms: int, seen: int, looks: 
     truth = {f"v{viewer:02}": viewer % types for viewer in range(viewers)}
     for name, favourite in truth.items():
         for index in rng.permutation(rooms)[:seen]:
-            rows = watch(layouts[index], favourite, looks, rng)
+            rows = watch(layouts[index], favourite, looks, rng, rate_hz)
             pl.DataFrame(rows, ["t", "x", "y"], orient="row").write_csv(folder / "gaze" / f"{name}_room{index}.csv")
     return truth

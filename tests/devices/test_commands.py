@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import uuid
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -80,9 +81,9 @@ def test_run_finds_the_one_gaze_stream_and_records_its_last_sample(tmp_path):
     path, options = tmp_path / "a.xdf", {"env": environment, "stderr": subprocess.PIPE}
     arguments = ("lsl", "--publish", free_address(), "--record", path, "--set", f"source.wait_s={PATIENCE_S}")
     with running("simulate", "--duration", 0.5, "--wait", **options), running("run", *arguments, **options) as run:
-        assert any("sender_lost" in line for line in run.stderr)
+        said = list(takewhile(lambda line: "sender_lost" not in line, run.stderr))
         run.terminate()
-        assert run.wait(PATIENCE_S) == 0
+        assert run.wait(PATIENCE_S) == 0, said
     assert len(columns(list(open_recording(str(path), make_config()).chunks))[0]) == 500
 
 

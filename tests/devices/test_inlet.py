@@ -12,7 +12,7 @@ import pytest
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_recording, open_source
-from streamgaze.drivers.lsl import flood, watch
+from streamgaze.drivers.lsl import discovery, flood, watch
 from streamgaze.drivers.lsl.discovery import Found, find_successor
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Marker, Target
@@ -292,6 +292,19 @@ def test_an_absent_stream_gets_a_bounded_wait_a_list_and_advice():
     with pytest.raises(StreamgazeError, match=r"'eyelnk' is not a file, a source or a profile.*eyelink"):
         Reader("eyelnk")
     assert not outlet.have_consumers()
+
+
+def test_a_sender_that_does_not_answer_at_first_is_asked_until_the_wait_is_over(monkeypatch):
+    outlet, ask, refusals = outlet_of(steady(1)[1], name := unique()), discovery.ask, [2]
+
+    def slow_to_answer(info):
+        found = ask(info)
+        refusals[0] -= info.name() == name
+        return Found(info, found.stream, found.answered and refusals[0] < 0)
+
+    monkeypatch.setattr(discovery, "ask", slow_to_answer)
+    with Reader(f"lsl:{name}"):
+        assert refusals[0] < 0 and outlet.have_consumers()
 
 
 def numbered(first, count):

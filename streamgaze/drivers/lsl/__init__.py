@@ -40,11 +40,13 @@ def open_lsl(kind: str, argument: str, config: Config) -> Source:
         seen = survey.streams(waited_s)
         streams = [found.stream for found in seen]
         matches = candidates(streams, device, name, config)
-        if matches:
+        # A sender that is busy answers later, and one that has just been restarted is announced twice for a while.
+        settled = matches and all(found.answered for found in seen if found.stream in matches)
+        if settled or waited_s >= config.source.wait_s:
             break
-        if waited_s >= config.source.wait_s:
-            raise StreamgazeError(_not_found(device, name, streams, config))
         waited_s = now() - survey.started + _POLL_S
+    if not matches:
+        raise StreamgazeError(_not_found(device, name, streams, config))
     found = seen[streams.index(only(matches, f"{kind}:"))]
     if not found.answered:
         raise StreamgazeError(f"the stream {found.stream.title} is announced, but {NO_ANSWER}")

@@ -57,7 +57,7 @@ class Survey:
         """What has been seen by `after_s` from the start, by name."""
         time.sleep(max(0.0, self.started + after_s - now()))
         present = {info.uid(): info for info in self._resolver.results()}
-        new = [uid for uid in present if uid not in self._known]
+        new = [uid for uid in present if uid not in self._known or not self._known[uid].answered]
         with ThreadPoolExecutor(_AT_ONCE) as pool:
             self._known.update(zip(new, pool.map(ask, map(present.get, new)), strict=True))
         return sorted((self._known[uid] for uid in present), key=lambda found: (found.stream.name, found.stream.uid))

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pylsl
@@ -345,10 +346,28 @@ def test_a_sender_that_is_wrongly_taken_for_lost_is_still_read(monkeypatch):
     np.testing.assert_allclose(numbers_read(reader), range(50))
 
 
+@pytest.mark.parametrize(("pulls", "probes"), [(10, 0), (1000, 1)], ids=["burst", "flood"])
+def test_only_a_lasting_flood_makes_us_subscribe_again_and_not_over_and_over(monkeypatch, pulls, probes):
+    clock, opened = [0.0], []
+    monkeypatch.setattr(flood, "now", lambda: clock[0])
+    monkeypatch.setattr(flood, "Inlet", lambda *_: SimpleNamespace(open=lambda: opened.append(1)))
+    watcher = flood.FloodWatch(None, 10.0)
+    for pull in range(pulls):
+        clock[0] = pull / 500
+        watcher.count(1000)
+        watcher.finish()
+    assert len(opened) == probes
+
+
+def flood_at_once(monkeypatch, rows=40):
+    quick = {"_FLOOD_HZ": 0.0, "_FLOOD_ROWS": rows, "_LASTING_S": 0.05, "_LULL_S": PATIENCE_S, "_REST_S": 0.0}
+    for name, value in quick.items():
+        monkeypatch.setattr(flood, name, value)
+
+
 @pytest.mark.parametrize("rate_hz", [1000, 0])
 def test_a_flood_changes_to_larger_packets_with_no_sample_lost_or_repeated(monkeypatch, rate_hz):
-    monkeypatch.setattr(flood, "_FLOOD_HZ", 0.0)
-    monkeypatch.setattr(flood, "_FLOOD_ROWS", 40)
+    flood_at_once(monkeypatch)
     _, mock = steady(1)
     mock.rate_hz = rate_hz
     outlet, done, sent = outlet_of(mock, name := unique()), threading.Event(), [0]
@@ -373,7 +392,7 @@ def test_a_flood_changes_to_larger_packets_with_no_sample_lost_or_repeated(monke
 
 
 def test_a_flood_from_a_sender_that_holds_samples_back_stays_at_a_sample_a_packet(monkeypatch):
-    monkeypatch.setattr(flood, "_FLOOD_HZ", 0.0)
+    flood_at_once(monkeypatch, rows=256)
     outlet = outlet_of(steady(1)[1], name := unique(), chunk_size=120)
     with Reader(f"lsl:{name}") as reader:
         for first in range(0, 3030, 101):

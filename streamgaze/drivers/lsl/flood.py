@@ -1,9 +1,11 @@
 """Changing to larger packets when a sender pushes far faster than any tracker.
 
 A packet for each sample keeps a sender from holding samples back, but carries only some 50,000 a second. The size is
-fixed when subscribing, so a second inlet is opened, and takes over at a sample that both have.
+fixed when subscribing, so a second inlet is opened, and takes over at a sample that both have. liblsl can
+crash a sender that is subscribed to just as it closes, so this is tried seldom, and never for a mere burst.
 """
 
+import math
 import threading
 import time
 
@@ -16,7 +18,8 @@ from streamgaze.drivers.lsl.inlet import Inlet
 
 _FLOOD_HZ = 3000.0  # the fastest trackers give 2000
 _FLOOD_ROWS = 256  # beyond what that rate explains
-_PROBE_S = 0.25
+_LASTING_S, _LULL_S = 0.25, 0.05  # a flood goes on this long, with no break
+_PROBE_S, _REST_S = 0.25, 5.0
 _ENDLESS = 1 << 30
 _PATIENCE_S = 30.0  # the sample at which to change may have been shed by a full queue
 
@@ -36,8 +39,9 @@ class Handover:
 class FloodWatch:
     def __init__(self, found: Found, buffer_s: float) -> None:
         self._found, self._buffer_s = found, buffer_s
-        self._excess, self._counted_at = 0.0, now()
-        self._probing = self._proven = False
+        self._rows, self._since, self._counted_at = 0, -math.inf, -math.inf
+        self._prober: threading.Thread | None = None
+        self._next_probe, self._proven = -math.inf, False
 
     def count(self, rows: int) -> Handover | None:
         """Call between two pulls of the old inlet, so that it has passed nothing that a new one gets."""
@@ -45,18 +49,26 @@ class FloodWatch:
             self._proven = False
             return self._subscribe()
         t = now()
-        self._excess = max(0.0, self._excess - _FLOOD_HZ * (t - self._counted_at)) + rows
-        self._counted_at = t
-        if self._excess >= _FLOOD_ROWS and not self._probing:
-            self._excess, self._probing = 0.0, True
-            threading.Thread(target=self._probe, name="lsl-probe", daemon=False).start()
+        if t - self._counted_at > _LULL_S:
+            self._rows, self._since = 0, t
+        self._rows, self._counted_at = self._rows + rows, t
+        if t - self._since >= _LASTING_S:
+            if self._rows >= _FLOOD_ROWS + _FLOOD_HZ * (t - self._since) and t >= self._next_probe:
+                self._next_probe = math.inf
+                self._prober = threading.Thread(target=self._probe, name="lsl-probe")
+                self._prober.start()
+            self._rows, self._since = 0, t
         return None
+
+    def finish(self) -> None:
+        if self._prober:
+            self._prober.join()
 
     def _probe(self) -> None:
         """A new inlet sees no backlog, and with endless packets it gets only what the sender sends off by itself."""
         probe, start = Inlet(self._found, 10.0, _ENDLESS), now()
         self._proven = probe.open() and _fills(probe, start)
-        self._probing = False
+        self._next_probe = now() + _REST_S
 
     def _subscribe(self) -> Handover | None:
         # Not endless packets: before liblsl 1.16 those are never sent, and yet a race can let the probe through.

@@ -41,6 +41,12 @@ class Link:
     def close(self) -> None:
         self._inlet = self._handover = None
 
+    def finish(self) -> None:
+        """Close, and wait until nothing of ours is still subscribing to the sender."""
+        if self._flood:
+            self._flood.finish()
+        self.close()
+
     def clock_offset(self, timeout_s: float) -> float | None:
         inlet = self._inlet
         if inlet is None or (offset_s := clock_offset(inlet.lsl, timeout_s)) is None:

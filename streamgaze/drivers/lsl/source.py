@@ -83,7 +83,7 @@ class LslSource(Source):
         for thread in threads:
             if thread.is_alive():
                 thread.join(2 * OPEN_S)
-        self._link.close()
+        self._link.finish()
 
     def _wait(self, timeout_s: float) -> Chunk:
         """The first read, and those while the sender is lost."""

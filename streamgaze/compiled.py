@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -16,13 +16,11 @@ from numba.core import event
 from numba.core.dispatcher import Dispatcher
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Bools = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
+type Bools = NDArray[np.bool_]
 # One element of a structured array: named settings and state that a kernel takes as a single argument.
-Record = Any
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
+type Record = Any
 
 
 @cache
@@ -41,7 +39,7 @@ def _fingerprint(module: str) -> str:
     return hashlib.sha256("".join(parts).encode()).hexdigest()
 
 
-def _compile(function: _Function, **options: bool) -> _Function:
+def _compile[F: Callable[..., Any]](function: F, **options: bool) -> F:
     # There is no fast-math, since it breaks tests for NaN.
     dispatcher = numba.njit(error_model="numpy", **options)(function)
     # Left alone, numba compiles a function again for each constant that another kernel passes to it.
@@ -51,25 +49,25 @@ def _compile(function: _Function, **options: bool) -> _Function:
     fingerprint = _fingerprint(function.__module__)
     if options.get("cache"):
         dispatcher._cache._cache_file._source_stamp = fingerprint
-    return cast(_Function, dispatcher)
+    return cast(F, dispatcher)
 
 
-def kernel(function: _Function) -> _Function:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile on first use, and cache on disk."""
     return _compile(function, cache=True)
 
 
-def lean_kernel(function: _Function) -> _Function:
+def lean_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel that allocates nothing, and so need not count references to the arrays that it passes around."""
     return _compile(function, cache=True, _nrt=False)
 
 
-def inner_kernel(function: _Function) -> _Function:
+def inner_kernel[F: Callable[..., Any]](function: F) -> F:
     """A lean kernel that only other kernels may call. With no entry for Python, it compiles in half the time."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def inline_kernel(function: _Function) -> _Function:
+def inline_kernel[F: Callable[..., Any]](function: F) -> F:
     """An inner kernel that runs for every sample, where passing its arrays would cost more than its work."""
     return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 

@@ -8,15 +8,12 @@ import sys
 from collections.abc import Iterator
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from streamgaze.errors import StreamgazeError
 
 if TYPE_CHECKING:
     from msgspec import Struct
-
-_Base = TypeVar("_Base", bound="Struct")
-_Made = TypeVar("_Made")
 
 
 def load(name: str) -> Any:
@@ -28,7 +25,7 @@ def load(name: str) -> Any:
         raise StreamgazeError(f"cannot load {name!r} ({error}); {remedy}") from error
 
 
-def make_own(name: str, kind: type[_Made], config: object) -> _Made:
+def make_own[Made](name: str, kind: type[Made], config: object) -> Made:
     """Call a user's `module:Name` with the settings. A fault inside their code keeps its traceback."""
     if not re.fullmatch(r"\w+(\.\w+)*(?<!\.py):[\w.]+", name):
         raise StreamgazeError(f"cannot load {name!r}; write module:Name, as in my_module:Name for my_module.py")
@@ -51,13 +48,13 @@ def submodules(package: str) -> list[ModuleType]:
     return [import_module(module.name) for module in found]
 
 
-def _subclasses(base: type[_Base]) -> Iterator[type[_Base]]:
+def _subclasses[Base: "Struct"](base: type[Base]) -> Iterator[type[Base]]:
     for child in base.__subclasses__():
         yield child
         yield from _subclasses(child)
 
 
-def tagged(base: type[_Base], package: str) -> dict[str, type[_Base]]:
+def tagged[Base: "Struct"](base: type[Base], package: str) -> dict[str, type[Base]]:
     """The package's subclasses of a struct, by tag. Those that only hold shared fields have no tag of their own."""
     submodules(package)
     own = (kind for kind in _subclasses(base) if kind.__module__.startswith(f"{package}."))

@@ -1,7 +1,6 @@
 """Reading the small JSON files that users keep, such as calibrations."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -9,10 +8,8 @@ from streamgaze.errors import StreamgazeError
 
 MAX_BYTES = 1 << 20
 
-_Model = TypeVar("_Model")
 
-
-def read_json(path: Path, model: type[_Model], what: str, remedy: str) -> _Model:
+def read_json[Model](path: Path, model: type[Model], what: str, remedy: str) -> Model:
     """Read a header first and check its version, since a later format need not fit today's model."""
     try:
         if path.stat().st_size > MAX_BYTES:

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 import msgspec
@@ -23,7 +23,6 @@ from streamgaze.transport.connection import Connection, NoReply
 if TYPE_CHECKING:
     from streamgaze.daemon.local import LocalConnection
 
-_Result = TypeVar("_Result")
 
 OWN_EVENTS = ("status", "trigger")  # taken whatever the user subscribes to
 FRESH_S = 0.1
@@ -137,7 +136,7 @@ class Session:
                 if not isinstance(self.link, Connection):  # a daemon may come back, but a source will not
                     return
 
-    def wait_until(self, found: Callable[[], _Result | None], timeout_s: float | None) -> _Result | None:
+    def wait_until[Result](self, found: Callable[[], Result | None], timeout_s: float | None) -> Result | None:
         return next((result for _ in self.arrivals(timeout_s) if (result := found()) is not None), None)
 
     def join(self) -> list[Event]:

@@ -6,7 +6,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from streamgaze.clock import now
 from streamgaze.config import Config
@@ -23,7 +23,6 @@ from streamgaze.source import Chunk, Source
 
 log = logging.getLogger("streamgaze")
 
-_Result = TypeVar("_Result")
 
 STATUS_INTERVAL_S = 1.0
 _READ_TIMEOUT_S = 0.02  # how long a command can wait when no samples come
@@ -84,13 +83,13 @@ class Loop:
     def stop(self) -> None:
         self._end = -math.inf
 
-    def post(self, function: Callable[[], _Result]) -> Future[_Result]:
+    def post[Result](self, function: Callable[[], Result]) -> Future[Result]:
         """Have a function run on the loop's thread, however long that takes to get to it."""
-        future: Future[_Result] = Future()
+        future: Future[Result] = Future()
         self._calls.append((function, future))
         return future
 
-    def call(self, function: Callable[[], _Result]) -> _Result:
+    def call[Result](self, function: Callable[[], Result]) -> Result:
         """Run a function on the loop's thread, between two reads, or not at all if the loop is too long busy."""
         future = self.post(function)
         try:

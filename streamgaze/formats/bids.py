@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import islice, pairwise
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -31,7 +31,6 @@ MAX_SIDECAR_BYTES = 4 << 20
 _ORIGINS = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
 _SAME_TIME_S = 1e-5
 _MAX_DEPTH = 4  # from a session's data type up to the dataset's root
-_Sidecar = TypeVar("_Sidecar")
 
 
 class _Column(msgspec.Struct, rename="pascal"):
@@ -176,7 +175,7 @@ def _beside(path: Path, entities: list[str], *suffixes: str) -> list[Path]:
     return found
 
 
-def _sidecar(path: Path, entities: list[str], suffix: str, kind: type[_Sidecar]) -> _Sidecar:
+def _sidecar[Sidecar](path: Path, entities: list[str], suffix: str, kind: type[Sidecar]) -> Sidecar:
     fields: dict[str, Any] = {}
     file = path
     try:

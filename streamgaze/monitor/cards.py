@@ -1,7 +1,6 @@
 """The parts of a station that are words and figures. They paint their text, so none of it is ever read as markup."""
 
 from collections.abc import Sequence
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QTransform
@@ -14,8 +13,6 @@ from streamgaze.monitor.session import Entry
 from streamgaze.monitor.summaries import Rows
 from streamgaze.monitor.theme import LEFT, MUTED, RIGHT, TEXT, level_mark, panel, write
 
-_Content = TypeVar("_Content")
-
 LINE_PX = 18
 _ENTRY_LEVELS = {
     "alert": Level.WARN,
@@ -26,16 +23,16 @@ _ENTRY_LEVELS = {
 }
 
 
-class Card(QWidget, Generic[_Content]):
+class Card[Content](QWidget):
     """Painted again only when its content changes."""
 
     def __init__(self, height: int | None = None) -> None:
         super().__init__()
-        self.content: _Content | None = None
+        self.content: Content | None = None
         if height:
             self.setFixedHeight(height)
 
-    def present(self, content: _Content) -> None:
+    def present(self, content: Content) -> None:
         if content != self.content:
             self.content = content
             self.update()
@@ -46,7 +43,7 @@ class Card(QWidget, Generic[_Content]):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self.draw(painter, QRectF(self.rect()), self.content)
 
-    def draw(self, painter: QPainter, box: QRectF, content: _Content) -> None:
+    def draw(self, painter: QPainter, box: QRectF, content: Content) -> None:
         raise NotImplementedError
 
 

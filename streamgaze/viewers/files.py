@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,7 +13,6 @@ from safetensors.numpy import save
 from streamgaze.errors import StreamgazeError
 
 VERSION = "1"  # covers the tokens and the encoder too; tests/viewers/format-1 must always give the same result
-_About = TypeVar("_About")
 
 
 def pack(kind: str, arrays: Mapping[str, NDArray[Any]], about: object) -> bytes:
@@ -29,7 +28,7 @@ def damaged(folder: Path, kind: str, cause: object) -> StreamgazeError:
     return StreamgazeError(f"{folder / file_name(kind)} is damaged ({str(cause)[:200]}); copy it again, or train anew")
 
 
-def unpack(folder: Path, kind: str, about: type[_About], *needed: str) -> tuple[dict[str, NDArray[Any]], _About]:
+def unpack[About](folder: Path, kind: str, about: type[About], *needed: str) -> tuple[dict[str, NDArray[Any]], About]:
     path = folder / file_name(kind)
     if not path.is_file():
         raise StreamgazeError(f"there is no {path}; name a folder that `streamgaze viewers train` has written")

@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Iterator
-from typing import Generic, TypeVar
 
 from streamgaze.events.movements import Cancel, End, FixationStart, PursuitStart, Start
 from streamgaze.ring import TIME_SLACK
@@ -23,28 +22,25 @@ class Span:
         self.end = math.inf
 
 
-_Span = TypeVar("_Span", bound=Span)
-
-
-class Spans(Generic[_Span]):
+class Spans[S: Span]:
     """The current span, after those that are over but may still gain a fixation."""
 
-    def __init__(self, first: _Span, min_part_s: float) -> None:
+    def __init__(self, first: S, min_part_s: float) -> None:
         self.held = deque([first])
         self._min_part_s = min_part_s
         self._open: dict[int, float] = {}  # when each unfinished fixation or pursuit began
 
     @property
-    def current(self) -> _Span:
+    def current(self) -> S:
         return self.held[-1]
 
-    def cut(self, following: _Span) -> list[_Span]:
+    def cut(self, following: S) -> list[S]:
         """End the current span where another starts. Returns any that could wait no longer."""
         self.current.end = following.start = max(following.start, self.current.start)
         self.held.append(following)
         return [self.held.popleft()] if len(self.held) > MAX_WAITING else []
 
-    def parts(self, event: End) -> Iterator[tuple[_Span, float, float]]:
+    def parts(self, event: End) -> Iterator[tuple[S, float, float]]:
         """Each span that an event reaches into, with the first and last time of its part there."""
         for span in self.held:
             if span.start <= event.t_end and event.t_start < span.end:
@@ -54,20 +50,20 @@ class Spans(Generic[_Span]):
         """Whether a part of a fixation counts: its first does, and what is carried over unless it is a sliver."""
         return t_start == event.t_start or t_end - t_start >= self._min_part_s - TIME_SLACK
 
-    def settled(self, event: Start | End | Cancel) -> list[_Span]:
+    def settled(self, event: Start | End | Cancel) -> list[S]:
         """Note an event, after its parts have been shared out. Returns the spans to which nothing more can come."""
         if isinstance(event, RESTS_BEGUN):
             self._open[event.id] = event.t
         elif not isinstance(event, Start):
             self._open.pop(event.id, None)
-        done: list[_Span] = []
+        done: list[S] = []
         if len(self.held) > 1 and not isinstance(event, Cancel):
             reached = min(event.t, min(self._open.values(), default=math.inf))
             while self.held[0].end <= reached:
                 done.append(self.held.popleft())
         return done
 
-    def restart(self, first: _Span) -> list[_Span]:
+    def restart(self, first: S) -> list[S]:
         """Return every span, and begin again."""
         done, self.held = list(self.held), deque([first])
         self._open.clear()

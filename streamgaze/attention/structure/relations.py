@@ -1,14 +1,11 @@
 """Links between regions, and what stands out among them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TypeVar
 
 from streamgaze.compiled import Floats, Ints, inner_kernel, lean_kernel
 from streamgaze.events.structure import Link
 
 MIN_WIDTH, MAX_WIDTH = 0.5, 5.0
-
-_Key = TypeVar("_Key")
 
 
 @inner_kernel
@@ -58,6 +55,6 @@ def standing_out(links: Sequence[Link]) -> tuple[int | None, tuple[int, int] | N
     return _only(sums, max(sums.values())), _only(pairs, max(pairs.values())), _only(pairs, min(pairs.values()))
 
 
-def _only(values: Mapping[_Key, int], wanted: int) -> _Key | None:
+def _only[Key](values: Mapping[Key, int], wanted: int) -> Key | None:
     keys = [key for key, value in values.items() if value == wanted]
     return keys[0] if len(keys) == 1 else None

@@ -8,6 +8,16 @@ import msgspec
 from msgspec import inspect
 
 
+def allowed_words(error: msgspec.ValidationError, model: type) -> str:
+    """The choices of the model's own field that was given another word; empty after any other fault."""
+    struct = inspect.type_info(model)
+    for field in struct.fields if isinstance(struct, inspect.StructType) else ():
+        if str(error).startswith("Invalid enum value") and str(error).endswith(f"`$.{field.name}`"):
+            kinds = field.type.types if isinstance(field.type, inspect.UnionType) else (field.type,)
+            return ", ".join(str(word) for k in kinds if isinstance(k, inspect.LiteralType) for word in k.values)
+    return ""
+
+
 def explain(error: msgspec.ValidationError, model: type, given: Mapping[str, Any]) -> str:
     problem, _, location = str(error).partition(" - at `$")
     name = location.strip(".`")

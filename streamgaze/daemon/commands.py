@@ -9,6 +9,7 @@ import numpy as np
 from streamgaze import __version__
 from streamgaze.clock import now
 from streamgaze.config.base import Finite
+from streamgaze.config.explain import allowed_words
 from streamgaze.daemon.loop import Loop
 from streamgaze.daemon.recordings import Recordings
 from streamgaze.errors import StreamgazeError
@@ -64,7 +65,9 @@ class Commands:
                 return reply
             item = msgspec.convert(fields if fields.get("t") is not None else fields | {"t": now()}, self._inputs[name])
         except msgspec.ValidationError as error:
-            raise StreamgazeError(f"bad `{name}` command: {str(error)[:200]}") from error
+            words = allowed_words(error, self._inputs[name]) if name in self._inputs else ""
+            remedy = f"; choose from {words}" if words else ""
+            raise StreamgazeError(f"bad `{name}` command: {str(error)[:200]}{remedy}") from error
         return {"t": self._loop.call(lambda: self._submit(item))}
 
     def _submit(self, item: Input) -> float:

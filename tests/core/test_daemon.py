@@ -190,6 +190,8 @@ def test_a_damaged_request_gets_an_error(ask, payload):
         ([b"\x81\xa1a" + b"\x91" * 100_000], "msgpack map"),
         ([b"status", b"{}"], "msgpack map"),
         ([msgpack.packb({"type": "marker", "text": "x", "t": float("nan")})], "bad `marker`"),
+        ([msgpack.packb({"type": "trigger.saccade", "direction": "east"})], "choose from down, left, right, up"),
+        ([msgpack.packb({"type": "trigger.boundary", "x": 1, "units": "cm"})], "choose from deg, px"),
         ([msgpack.packb({"type": "marker", "text": "x", "t": 1.8e9})], "over a day ahead"),
         *(
             ([msgpack.packb({"type": "record.start", "name": name})], "no folder")

@@ -9,6 +9,8 @@ from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kerne
 _BLOCK = 32
 _NO_LABEL = 1 << 40
 
+type _Corner = tuple[float, float, float]
+
 
 @inner_kernel
 def _touch(s: Record, points: Floats, tags: Ints, at: int, first: int, end: int, change: int) -> int:
@@ -98,12 +100,12 @@ def expire(s: Record, points: Floats, tags: Ints) -> None:
 
 
 @inline_kernel
-def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
-    """The least and the greatest squared distance that points of two blocks can have."""
+def _reach(points: Floats, lows: _Corner, highs: _Corner, block: int) -> tuple[float, float]:
+    """The least and the greatest squared distance from a point in a box to a point of a block."""
     least = most = 0.0
     for axis in range(3):
-        lows, highs = points[WORK + 2 * axis], points[WORK + 2 * axis + 1]
-        gap, span = outside(lows[a], highs[a], lows[b], highs[b]), max(highs[a] - lows[b], highs[b] - lows[a])
+        low, high = points[WORK + 2 * axis, block], points[WORK + 2 * axis + 1, block]
+        gap, span = outside(lows[axis], highs[axis], low, high), max(highs[axis] - low, high - lows[axis])
         least += gap * gap
         most += span * span
     return least, most
@@ -112,8 +114,11 @@ def _reach(points: Floats, a: int, b: int) -> tuple[float, float]:
 @inline_kernel
 def _count_block(s: Record, points: Floats, at: int, block: int) -> int:
     first, end = block * _BLOCK, min(block * _BLOCK + _BLOCK, s.end)
-    xs, ys, zs = points[PX, first:end], points[PY, first:end], points[PZ, first:end]
     x, y, z, eps2, total = points[PX, at], points[PY, at], points[PZ, at], s.eps2, 0
+    least, most = _reach(points, (x, y, z), (x, y, z), block)
+    if least > eps2 or most <= eps2:
+        return 0 if least > eps2 else int(end - first)
+    xs, ys, zs = points[PX, first:end], points[PY, first:end], points[PZ, first:end]
     for i in range(len(xs)):
         total += norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2
     return total
@@ -128,14 +133,17 @@ def recount(s: Record, points: Floats, tags: Ints, enough: int) -> None:
     blocks, unclear = (s.end + _BLOCK - 1) // _BLOCK, tags[PAIR_OLD]
     for a in range(blocks):
         for axis in range(3):
-            low, high = box(points, axis, a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end))
+            flat = axis == PZ and not s.headset
+            low, high = (0.0, 0.0) if flat else box(points, axis, a * _BLOCK, min(a * _BLOCK + _BLOCK, s.end))
             points[WORK + 2 * axis, a], points[WORK + 2 * axis + 1, a] = low, high
     for a in range(blocks):
+        lows = points[WORK, a], points[WORK + 2, a], points[WORK + 4, a]
+        highs = points[WORK + 1, a], points[WORK + 3, a], points[WORK + 5, a]
         whole = found = 0
         for step in range(blocks):  # outwards from the block itself, where the neighbours are
             b = a + (step + 1) // 2 if step % 2 else a - step // 2
             b += blocks if b < 0 else -blocks if b >= blocks else 0
-            least, most = _reach(points, a, b)
+            least, most = _reach(points, lows, highs, b)
             if most <= s.eps2:
                 whole += min(_BLOCK, s.end - b * _BLOCK)
                 if whole >= enough:

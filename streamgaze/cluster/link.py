@@ -22,22 +22,26 @@ from streamgaze.cluster.points import (
 )
 from streamgaze.compiled import Floats, Ints, Record, inline_kernel, inner_kernel
 
-_STRIDE = 32
+_STRIDE = 64
+_NONE = -1
 
 
 @inline_kernel
-def _reached(s: Record, points: Floats, first: int, end: int, x: float, y: float, z: float) -> bool:
-    """Whether a point of the front is within eps. It looks at a few at a time, since the first usually is."""
-    eps2, start, stop = s.eps2, first, first + 1
-    while start < end:
+def _reacher(s: Record, points: Floats, first: int, end: int, guess: int, x: float, y: float, z: float) -> int:
+    """A point of the front within eps, or _NONE. The one that reached the last point usually reaches this one too."""
+    if norm2(points[WORK, guess] - x, points[WORK + 1, guess] - y, points[WORK + 2, guess] - z) <= s.eps2:
+        return guess
+    eps2 = s.eps2
+    for start in range(first, end, _STRIDE):
+        stop = min(start + _STRIDE, end)
         xs, ys, zs = points[WORK, start:stop], points[WORK + 1, start:stop], points[WORK + 2, start:stop]
         near = 0
         for i in range(len(xs)):
             near += norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2
-        if near:
-            return True
-        start, stop = stop, min(stop + _STRIDE, end)
-    return False
+        for i in range(len(xs) if near else 0):
+            if norm2(xs[i] - x, ys[i] - y, zs[i] - z) <= eps2:
+                return start + i
+    return _NONE
 
 
 @inner_kernel
@@ -45,6 +49,7 @@ def _grow(s: Record, points: Floats, tags: Ints, seed: int) -> None:
     """Spread a cluster from its seed in waves. Each wave tests only the unlabelled points near the front's box."""
     xs, ys, zs = points[PX, s.first : s.end], points[PY, s.first : s.end], points[PZ, s.first : s.end]
     counts, labels = tags[COUNT, s.first : s.end], tags[LABEL, s.first : s.end]
+    wanted = tags[PAIR_OLD, s.first : s.end]  # free until the clusters are paired up
     eps2, min_points, label = s.eps2, s.min_points, s.n_clusters
     labels[seed] = label
     points[WORK, 0], points[WORK + 1, 0], points[WORK + 2, 0] = xs[seed], ys[seed], zs[seed]
@@ -52,18 +57,18 @@ def _grow(s: Record, points: Floats, tags: Ints, seed: int) -> None:
     while first < end:
         x0, x1 = box(points, WORK, first, end)
         y0, y1 = box(points, WORK + 1, first, end)
-        z0, z1 = box(points, WORK + 2, first, end)
-        grown = end
-        for i in range(len(xs)):
-            if labels[i] != NOISE:
-                continue
+        z0, z1 = box(points, WORK + 2, first, end) if s.headset else (0.0, 0.0)
+        for i in range(len(xs)):  # with no branch, so that it is vectorised
             x, y, z = xs[i], ys[i], zs[i]
-            if norm2(outside(x0, x1, x, x), outside(y0, y1, y, y), outside(z0, z1, z, z)) > eps2:
-                continue
-            if end - first == 1 or _reached(s, points, first, end, x, y, z):
-                labels[i] = label
+            near = norm2(outside(x0, x1, x, x), outside(y0, y1, y, y), outside(z0, z1, z, z)) <= eps2
+            wanted[i] = near & (labels[i] == NOISE)
+        grown, guess = end, first
+        for i in range(len(xs)):
+            reacher = _reacher(s, points, first, end, guess, xs[i], ys[i], zs[i]) if wanted[i] else _NONE
+            if reacher != _NONE:
+                labels[i], guess = label, reacher
                 if counts[i] >= min_points:
-                    points[WORK, grown], points[WORK + 1, grown], points[WORK + 2, grown] = x, y, z
+                    points[WORK, grown], points[WORK + 1, grown], points[WORK + 2, grown] = xs[i], ys[i], zs[i]
                     grown += 1
         first, end = end, grown
 

@@ -100,7 +100,7 @@ def plot(delays: Delays) -> None:
     figure.savefig(ROOT / "docs" / "images" / "latency.png", dpi=110)
 
 
-def main(rounds: int = 5, seconds: int = 5) -> None:
+def main(rounds: int = 10, seconds: int = 8) -> None:
     delays, cpu, missing = measure(rounds, seconds)
     p50, p99 = ({key: percentiles(values)[at] for key, values in delays.items() if values} for at in (0, 2))
     relay50, relay99 = p50[RELAY, "gaze"], p99[RELAY, "gaze"]
@@ -138,7 +138,8 @@ def main(rounds: int = 5, seconds: int = 5) -> None:
     method = (
         "A sender pushes simulated gaze over LSL at 1000 Hz; a pyzmq subscriber in a third process times each message "
         "from the push of the sample that decided it. streamgaze runs its default chain; the pylsl-to-pyzmq relay and "
-        f"ezmsg pass samples on untouched. {rounds} interleaved rounds of {seconds} s each. The tenth hour follows "
+        "ezmsg pass samples on untouched (ezmsg with Python's own way of starting pool threads, since its own fails on "
+        f"3.15). {rounds} interleaved rounds of {seconds} s each. The tenth hour follows "
         "nine hours of samples fed flat out, all in one trial.\n\n"
         "![The distribution of delays](images/latency.png)"
     )

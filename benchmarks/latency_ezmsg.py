@@ -11,6 +11,10 @@ import ezmsg.core as ez
 import msgspec
 import pylsl
 import zmq
+from ezmsg.core.backendprocess import _DaemonThreadPoolExecutor
+
+# ezmsg 3.9 overrides this with code for the thread pool of Python 3.13 and before, and so cannot start on 3.15.
+del _DaemonThreadPoolExecutor._adjust_thread_count
 
 
 class Inlet(ez.Unit):

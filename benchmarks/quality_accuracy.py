@@ -20,6 +20,9 @@ GAZE = DATA / "gaze"
 SOUND = ("gazebase/ran", "lookatpoint", "lund2013", "etdqualitizer")
 SPAN_S = 0.9  # under a second, so that one report covers it
 
+# ETDQualitizer 1.2 needs real eigenvectors of a covariance, and NumPy 2.5's `eig` always gives complex ones.
+np.linalg.eig = np.linalg.eigh
+
 
 def load(path):
     table = pl.read_csv(path, infer_schema=False)

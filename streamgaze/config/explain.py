@@ -8,27 +8,30 @@ import msgspec
 from msgspec import inspect
 
 
+def _locate(error: msgspec.ValidationError, model: type) -> tuple[str, str, inspect.Type | None]:
+    """What is wrong, the dotted name of the field, and that field's type (the first, if it has several)."""
+    problem, _, location = str(error).partition(" - at `$")
+    name = location.strip(".`")
+    kind: inspect.Type | None = inspect.type_info(model)
+    for key in filter(None, name.split(".")):
+        fields = kind.fields if isinstance(kind, inspect.StructType) else ()
+        kind = next((field.type for field in fields if field.name == key), None)
+    return problem, name, kind.types[0] if isinstance(kind, inspect.UnionType) else kind
+
+
 def allowed_words(error: msgspec.ValidationError, model: type) -> str:
-    """The choices of the model's own field that was given another word; empty after any other fault."""
-    struct = inspect.type_info(model)
-    for field in struct.fields if isinstance(struct, inspect.StructType) else ():
-        if str(error).startswith("Invalid enum value") and str(error).endswith(f"`$.{field.name}`"):
-            kinds = field.type.types if isinstance(field.type, inspect.UnionType) else (field.type,)
-            return ", ".join(str(word) for k in kinds if isinstance(k, inspect.LiteralType) for word in k.values)
+    """The choices of a field that was given another word; empty after any other fault."""
+    problem, _, kind = _locate(error, model)
+    if problem.startswith("Invalid enum value") and isinstance(kind, inspect.LiteralType):
+        return ", ".join(map(str, kind.values))
     return ""
 
 
 def explain(error: msgspec.ValidationError, model: type, given: Mapping[str, Any]) -> str:
-    problem, _, location = str(error).partition(" - at `$")
-    name = location.strip(".`")
-    kind: inspect.Type | None = inspect.type_info(model)
+    problem, name, kind = _locate(error, model)
     value: Any = given
     for key in filter(None, name.split(".")):
-        fields = kind.fields if isinstance(kind, inspect.StructType) else ()
-        kind = next((field.type for field in fields if field.name == key), None)
         value = value.get(key) if isinstance(value, Mapping) else None
-    if isinstance(kind, inspect.UnionType):
-        kind = kind.types[0]
 
     unknown = re.match(r"Object contains unknown field `(.*)`", problem)
     if unknown and isinstance(kind, inspect.StructType):

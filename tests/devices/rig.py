@@ -11,6 +11,7 @@ from streamgaze.drivers import open_source
 from streamgaze.formats.xdf import chunks, writer
 from streamgaze.profiles.decoder import Decoder
 from streamgaze.profiles.description import Description
+from tests.devices.mocks import generic
 from tests.support import PATIENCE_S, wait_for
 
 # A process that counts on its first channel, a hundred times a second. Its argument is the stream's name.
@@ -25,6 +26,19 @@ for count in itertools.count():
 
 def unique(pattern="stream{}"):
     return pattern.format(uuid.uuid4().hex[:8])
+
+
+def steady(count, rate_hz=500.0):
+    t = np.arange(count) / rate_hz
+    return t, generic(t, 1 + 0.01 * np.sin(50 * t), 0 * t)
+
+
+def numbered(first, count):
+    return np.column_stack([np.ones(count), np.arange(first, first + count) * 1e-4])
+
+
+def numbers_read(reader):
+    return np.concatenate([chunk.raw[:, 2] for chunk in reader.chunks if chunk.raw is not None]) * 1e4
 
 
 def outlet_of(mock, name, source_id=None, chunk_size=0):

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 import time
-from types import SimpleNamespace
 
 import numpy as np
 import pylsl
@@ -13,7 +12,7 @@ import pytest
 
 from streamgaze.config import make_config
 from streamgaze.drivers import open_recording, open_source
-from streamgaze.drivers.lsl import discovery, flood, watch
+from streamgaze.drivers.lsl import discovery, watch
 from streamgaze.drivers.lsl.discovery import Found, find_successor
 from streamgaze.errors import StreamgazeError
 from streamgaze.inputs import Marker, Target
@@ -24,17 +23,15 @@ from tests.devices.rig import (
     Reader,
     events_of,
     marker_outlet,
+    numbered,
+    numbers_read,
     outlet_of,
+    steady,
     stream_pieces,
     unique,
     write_xdf,
 )
 from tests.support import PATIENCE_S, check_life_cycles, of_type, wait_for
-
-
-def steady(count, rate_hz=500.0):
-    t = np.arange(count) / rate_hz
-    return t, generic(t, 1 + 0.01 * np.sin(50 * t), 0 * t)
 
 
 def push(outlet, mock, stamps):
@@ -308,14 +305,6 @@ def test_a_sender_that_does_not_answer_at_first_is_asked_until_the_wait_is_over(
         assert refusals[0] < 0 and outlet.have_consumers()
 
 
-def numbered(first, count):
-    return np.column_stack([np.ones(count), np.arange(first, first + count) * 1e-4])
-
-
-def numbers_read(reader):
-    return np.concatenate([chunk.raw[:, 2] for chunk in reader.chunks if chunk.raw is not None]) * 1e4
-
-
 def test_liblsl_never_subscribes_to_a_restarted_sender_in_our_place(monkeypatch):
     """A sender that waits for a reader would begin, and its first samples would go to an inlet that is given up."""
     _, mock = steady(1)
@@ -344,62 +333,6 @@ def test_a_sender_that_is_wrongly_taken_for_lost_is_still_read(monkeypatch):
         outlet.push_chunk(numbered(0, 50))
         reader.until_received(50)
     np.testing.assert_allclose(numbers_read(reader), range(50))
-
-
-@pytest.mark.parametrize(("pulls", "probes"), [(10, 0), (1000, 1)], ids=["burst", "flood"])
-def test_only_a_lasting_flood_makes_us_subscribe_again_and_not_over_and_over(monkeypatch, pulls, probes):
-    clock, opened = [0.0], []
-    monkeypatch.setattr(flood, "now", lambda: clock[0])
-    monkeypatch.setattr(flood, "Inlet", lambda *_: SimpleNamespace(open=lambda: opened.append(1)))
-    watcher = flood.FloodWatch(None, 10.0)
-    for pull in range(pulls):
-        clock[0] = pull / 500
-        watcher.count(1000)
-        watcher.finish()
-    assert len(opened) == probes
-
-
-def flood_at_once(monkeypatch, rows=40):
-    quick = {"_FLOOD_HZ": 0.0, "_FLOOD_ROWS": rows, "_LASTING_S": 0.05, "_LULL_S": PATIENCE_S, "_REST_S": 0.0}
-    for name, value in quick.items():
-        monkeypatch.setattr(flood, name, value)
-
-
-@pytest.mark.parametrize("rate_hz", [1000, 0])
-def test_a_flood_changes_to_larger_packets_with_no_sample_lost_or_repeated(monkeypatch, rate_hz):
-    flood_at_once(monkeypatch)
-    _, mock = steady(1)
-    mock.rate_hz = rate_hz
-    outlet, done, sent = outlet_of(mock, name := unique()), threading.Event(), [0]
-
-    def send():
-        while not done.wait(0.005):
-            outlet.push_chunk(numbered(sent[0], 10))
-            sent[0] += 10
-
-    sender = threading.Thread(target=send)
-    with Reader(f"lsl:{name}") as reader:
-        first = reader.source._link._inlet
-        sender.start()
-        try:
-            reader.until(lambda: reader.source._link._inlet is not first)
-            reader.until_received(reader.received + 100)
-        finally:
-            done.set()
-            sender.join()
-        reader.until_received(sent[0])
-    np.testing.assert_allclose(numbers_read(reader), range(sent[0]))
-
-
-def test_a_flood_from_a_sender_that_holds_samples_back_stays_at_a_sample_a_packet(monkeypatch):
-    flood_at_once(monkeypatch, rows=256)
-    outlet = outlet_of(steady(1)[1], name := unique(), chunk_size=120)
-    with Reader(f"lsl:{name}") as reader:
-        for first in range(0, 3030, 101):
-            outlet.push_chunk(numbered(first, 101), pushthrough=False)
-            wait_for(lambda: reader.source._link.waiting == 101)
-            reader.read()
-    np.testing.assert_allclose(numbers_read(reader), range(3030))
 
 
 def test_choosing_the_eye_that_is_not_tracked_is_told_until_it_comes(gaze, tmp_path):
